@@ -1,0 +1,118 @@
+"""Settings, from arguments, then `DOCMILL_*` variables, then `docmill.toml` in this folder."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from docmill.errors import UsageError
+
+Chunking = Literal["structural", "recursive", "fixed_size"]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class ParseOptions(BaseModel):
+    """The settings that can change what a file parses to. They are part of the IR's cache key."""
+
+    max_file_mb: PositiveInt = 500
+    max_pages: PositiveInt = 10_000
+    max_unpacked_mb: PositiveInt = 2_000
+    max_nesting: PositiveInt = 100
+
+
+class Expectation(BaseModel):
+    """A user's own Great Expectations check, on the table of documents or of blocks."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    on: Literal["documents", "blocks"]
+    type: str
+    kwargs: dict[str, Any] = Field(default_factory=dict)
+    blocking: bool = False
+
+
+class Settings(ParseOptions, BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DOCMILL_", env_ignore_empty=True, toml_file="docmill.toml"
+    )
+
+    home: Path = Field(default_factory=lambda: Path.home() / ".docmill")
+    database_url: str | None = Field(default=None, repr=False)
+    store: str | None = None
+    prefect_api_url: str | None = Field(
+        default_factory=lambda: os.environ.get("PREFECT_API_URL") or None
+    )
+
+    # Left unset, these four follow the tenant's active generation.
+    embedder: str | None = None
+    dimensions: int | None = Field(default=None, ge=1, le=4_000)
+    chunking: Chunking | None = None
+    block_tokens: int | None = Field(default=None, ge=32)
+
+    tokenizer: str | None = None
+    embedder_max_tokens: int | None = Field(default=None, ge=32)
+    embed_concurrency: PositiveInt = 8
+    embed_requests_per_minute: PositiveInt = 3_000
+
+    workers: PositiveInt = Field(default_factory=usable_cores)
+    parse_seconds: PositiveFloat = 300
+    lease_seconds: PositiveFloat = 60
+    retry_seconds: PositiveFloat = 1
+    expectations: list[Expectation] = Field(default_factory=list)
+
+    hnsw_min_blocks: PositiveInt = 20_000
+    ef_search: int = Field(default=80, ge=1, le=1_000)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @property
+    def parse_options(self) -> ParseOptions:
+        return ParseOptions(**{name: getattr(self, name) for name in ParseOptions.model_fields})
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Like `Settings(...)`, but a wrong value is a `UsageError` that names the setting."""
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise UsageError(f"Wrong setting. {'; '.join(problems)}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"docmill.toml is not valid TOML: {error}") from None
+    except SettingsError as error:
+        raise UsageError(f"Wrong setting: {error}") from None

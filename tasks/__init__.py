@@ -1,0 +1,1 @@
+"""Prefect tasks: thin, each calls the library."""
