@@ -1,0 +1,64 @@
+"""What every embedder offers, and the check on what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docmill.embed.tokens import Tokenizer
+from docmill.errors import Outage, PassingFault
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most texts and tokens in one request, and the most requests at once."""
+
+    texts: int
+    tokens: int
+    concurrency: int
+
+
+class Embedder(Protocol):
+    tokenizer: Tokenizer
+    limits: Limits
+    remote: bool
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        """A row of unit length for each text, from one attempt. Safe to call from any thread."""
+
+
+class Throttled(Outage):
+    """The service asks for fewer requests, and may say for how many seconds."""
+
+    retry_after: float | None = None
+
+
+class ServerFailed(PassingFault):
+    """The service failed this request, and may say how many seconds to leave it alone."""
+
+    retry_after: float | None = None
+
+
+class BadVectors(PassingFault):
+    """The embedder's answer cannot be stored."""
+
+
+def unit_vectors(rows: Sequence[Vectors], expected: int) -> Vectors:
+    if len(rows) != expected:
+        raise BadVectors(f"The embedder returned {len(rows)} vectors for {expected} texts.")
+    if not rows:
+        return np.empty((0, 0), np.float32)
+    if any(row.ndim != 1 or row.shape != rows[0].shape for row in rows):
+        raise BadVectors("The embedder returned vectors of different shapes.")
+    vectors = np.stack(rows)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if not np.isfinite(lengths).all():
+        raise BadVectors("The embedder returned a vector that holds NaN or infinity.")
+    if not lengths.all():
+        raise BadVectors("The embedder returned a zero vector.")
+    vectors /= lengths
+    return vectors

@@ -1,0 +1,117 @@
+"""ONNX sentence models, run on this machine's CPU."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from docmill.embed.base import Limits, Vectors, unit_vectors
+from docmill.embed.model_folder import ModelFolder, open_model
+from docmill.embed.tokens import Tokenizer, token_ids
+from docmill.errors import UsageError
+from docmill.settings import Settings
+
+_POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "max": lambda states: states.max(axis=0),
+    "cls": lambda states: states[0].copy(),
+    "lasttoken": lambda states: states[-1].copy(),
+}
+_INPUTS: dict[str, Callable[[Any], Any]] = {
+    "input_ids": lambda ids: ids,
+    "attention_mask": np.ones_like,
+    "token_type_ids": np.zeros_like,
+    "position_ids": lambda ids: np.arange(ids.size, dtype=np.int64)[None],
+}
+_POOLED_OUTPUT = "sentence_embedding"
+
+
+class LocalEmbedder:
+    remote = False
+
+    def __init__(self, name: str, dimensions: int | None, settings: Settings) -> None:
+        self._model = model = open_model(name, settings.home)
+        self._dimensions = dimensions
+        self._length = settings.embedder_max_tokens or model.trained_length
+        if settings.embedder_max_tokens and self._length > (model.longest_length or self._length):
+            raise UsageError(
+                f"embedder_max_tokens is {self._length}, but {name} takes {model.longest_length}."
+            )
+        self.tokenizer = Tokenizer.from_file(model.tokenizer, self._length, model.passage_prefix)
+        # Small batches keep every thread busy to the end of a document.
+        self.limits = Limits(texts=8, tokens=8 * self._length, concurrency=settings.workers)
+        self._opening, self._closing = _special_tokens(model)
+        self._loading = threading.Lock()
+        self._network: _Network | None = None
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        with self._loading:
+            network = self._network = self._network or _Network(self._model)
+        rows = [self._shorten(self._vector(network, text, query)) for text in texts]
+        return unit_vectors(rows, len(texts))
+
+    def _vector(self, network: "_Network", text: str, query: bool) -> Vectors:
+        room = self._length - len(self._opening) - len(self._closing)
+        if query:
+            text = self._model.query_prefix + self.tokenizer.fit_query(text)
+            ids = token_ids(self._model.tokenizer, text)[:room]
+        else:
+            ids = token_ids(self._model.tokenizer, self._model.passage_prefix + text)
+        # A passage past the window is read in parts, so that none of it is dropped unseen.
+        parts = [ids[start : start + room] for start in range(0, len(ids) or 1, room)]
+        pooled = [network.run(self._opening + part + self._closing) for part in parts]
+        weights = np.array([len(part) or 1 for part in parts], np.float32)
+        vector: Vectors = np.average(pooled, axis=0, weights=weights)
+        return vector
+
+    def _shorten(self, vector: Vectors) -> Vectors:
+        if self._dimensions and self._dimensions > len(vector):
+            raise UsageError(f"dimensions is {self._dimensions}, but the model has {len(vector)}.")
+        return vector[: self._dimensions]
+
+
+class _Network:
+    """One text an inference: int8 activations are scaled over all that shares a batch."""
+
+    def __init__(self, model: ModelFolder) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # Threads that each run a text scale better than threads that share one.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # Without VNNI, products of full-range int8 weights saturate; this widens those alone.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model.graph, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise UsageError(f"Cannot load {model.graph}: {error}") from None
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        outputs = [each.name for each in self._session.get_outputs()]
+        self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
+        self._pooling = model.pooling
+        unmet = [f"the input {name}" for name in self._inputs if name not in _INPUTS]
+        if self._output != _POOLED_OUTPUT:
+            if model.pooling not in _POOLINGS:
+                unmet.append(f"{model.pooling} pooling")
+            if model.has_dense_layer:
+                unmet.append("a dense layer that its graph leaves out")
+        if unmet:
+            raise UsageError(f"Cannot run {model.graph}: it needs {unmet[0]}.")
+
+    def run(self, tokens: list[int]) -> Vectors:
+        ids = np.array([tokens], np.int64)
+        feed = {name: _INPUTS[name](ids) for name in self._inputs}
+        states: Vectors = self._session.run([self._output], feed)[0][0]
+        return states if states.ndim == 1 else _POOLINGS[self._pooling](states)
+
+
+def _special_tokens(model: ModelFolder) -> tuple[list[int], list[int]]:
+    """The tokens that go before and after every text."""
+    bare = token_ids(model.tokenizer, "a")
+    framed = token_ids(model.tokenizer, "a", special=True)
+    start = framed.index(bare[0])
+    return framed[:start], framed[start + len(bare) :]

@@ -1,0 +1,124 @@
+"""OpenAI, Azure OpenAI and the servers that copy their embeddings API."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from docmill.embed import hub
+from docmill.embed.base import BadVectors, Limits, Vectors, unit_vectors
+from docmill.embed.tokens import Tokenizer
+from docmill.errors import Refused, UsageError
+from docmill.settings import Settings
+
+if TYPE_CHECKING:
+    import openai
+
+_INPUT_TOKENS = 8_191
+_REQUEST_TEXTS = 2_048
+# A third of the vendor's 300,000, since tokens are estimated and random text takes many more.
+_REQUEST_TOKENS = 100_000
+_REQUEST_SECONDS = 120
+_CONNECT_SECONDS = 5
+_AZURE_API_VERSION = "2024-10-21"
+
+
+class OpenAIEmbedder:
+    remote = True
+
+    def __init__(self, name: str, dimensions: int | None, settings: Settings) -> None:
+        self._name = name
+        self._dimensions = dimensions
+        self.tokenizer = _tokenizer(settings)
+        self.limits = Limits(_REQUEST_TEXTS, _REQUEST_TOKENS, settings.embed_concurrency)
+        self._connecting = threading.Lock()
+        self._client: openai.OpenAI | None = None
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        import openai
+
+        from docmill.embed.openai_errors import translate
+
+        if not texts:
+            return unit_vectors([], 0)
+        with self._connecting:
+            client = self._client = self._client or self._connect().with_options(
+                max_retries=0, timeout=openai.Timeout(_REQUEST_SECONDS, connect=_CONNECT_SECONDS)
+            )
+        try:
+            # The SDK's own parsing would build a Python float for every number.
+            response = client.embeddings.with_raw_response.create(
+                model=self._name,
+                input=[self.tokenizer.fit_query(text) if query else text for text in texts],
+                dimensions=self._dimensions or openai.omit,
+                encoding_format="base64",
+            )
+        except openai.APIError as error:
+            raise translate(error, self._name) from None
+        vectors = unit_vectors(_rows(response.content), len(texts))
+        if self._dimensions not in (None, vectors.shape[1]):
+            raise Refused(
+                f"{self._name} ignored dimensions={self._dimensions} and gave {vectors.shape[1]}."
+            )
+        return vectors
+
+    def _connect(self) -> openai.OpenAI:
+        import openai
+
+        key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
+        if not (key or url):
+            raise Refused("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server.")
+        # The SDK insists on a key, which a compatible server may not.
+        return openai.OpenAI(api_key=key or "none", base_url=url or "https://api.openai.com/v1")
+
+
+class AzureEmbedder(OpenAIEmbedder):
+    def _connect(self) -> openai.OpenAI:
+        import openai
+
+        try:
+            return openai.AzureOpenAI(
+                api_version=os.environ.get("OPENAI_API_VERSION") or _AZURE_API_VERSION,
+                azure_endpoint=os.environ["AZURE_OPENAI_ENDPOINT"],
+            )
+        except (KeyError, openai.OpenAIError):
+            raise Refused(
+                "Set AZURE_OPENAI_ENDPOINT, and AZURE_OPENAI_API_KEY or AZURE_OPENAI_AD_TOKEN."
+            ) from None
+
+
+def _rows(body: bytes) -> list[Vectors]:
+    try:
+        items = sorted(json.loads(body)["data"], key=lambda item: item.get("index", 0))
+        # Some compatible servers send numbers whatever format is asked for.
+        return [
+            np.frombuffer(base64.b64decode(embedding), "<f4")
+            if isinstance(embedding := item["embedding"], str)
+            else np.array(embedding, np.float32)
+            for item in items
+        ]
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise BadVectors("The embedder's answer is not a list of embeddings.") from None
+
+
+def _tokenizer(settings: Settings) -> Tokenizer:
+    max_tokens = settings.embedder_max_tokens or _INPUT_TOKENS
+    if settings.tokenizer is None:
+        return Tokenizer.estimating(max_tokens)
+    place = hub.locate(settings.tokenizer)
+    if not isinstance(place, Path):
+        place = hub.stored(place, settings.home / "models" / "tokenizers", _download_tokenizer)
+    return Tokenizer.from_file(place / "tokenizer.json" if place.is_dir() else place, max_tokens)
+
+
+def _download_tokenizer(repository: str, folder: Path) -> None:
+    hub.download(repository, folder, {"tokenizer.json"}.intersection)
+    if not (folder / "tokenizer.json").exists():
+        raise UsageError(f"{repository} has no tokenizer.json.")
