@@ -1,0 +1,42 @@
+"""Which parser reads which file. A parser is a module with `parse(data, options)`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from docmill.errors import Unsupported
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from docmill.ir import Document
+    from docmill.settings import ParseOptions
+
+    Parser = Callable[[bytes, ParseOptions], Document]
+
+PARSER_VERSION = 1
+"""Part of the IR's cache key: raise it whenever the same bytes would parse differently."""
+
+PARSERS = {
+    ".docx": "docx",
+    ".json": "json",
+    ".markdown": "markdown",
+    ".md": "markdown",
+    ".pdf": "pdf",
+    ".txt": "text",
+    ".xlsm": "sheets.xlsx",
+    ".xlsx": "sheets.xlsx",
+}
+
+
+def is_supported(suffix: str) -> bool:
+    return suffix in PARSERS
+
+
+def parser_for(suffix: str) -> Parser:
+    if not is_supported(suffix):
+        kind = f"{suffix} files" if suffix else "files without an extension"
+        raise Unsupported(f"docmill does not read {kind}. It reads {', '.join(PARSERS)}.")
+    parse: Parser = import_module(f"docmill.parse.{PARSERS[suffix]}").parse
+    return parse

@@ -1,0 +1,49 @@
+"""Markdown, read through the HTML it stands for, so that raw HTML in it needs no second path."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+from docmill.ir import Document, Element
+from docmill.parse.decode import decode
+from docmill.parse.html import read_html
+from docmill.parse.limits import check_nesting
+from docmill.settings import ParseOptions
+
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S
+)
+_TITLE = re.compile(r"^title *[:=] *(\w.*|\".*\"|'.*')", re.M | re.I)
+_TAG = re.compile(r"</?([A-Za-z][\w-]*)")
+_INLINE_TAGS = re.compile(
+    r"a|abbr|b|big|br|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|img|ins|kbd|li|mark|ol|p"
+    r"|picture|q|s|samp|small|source|span|strike|strong|su[bp]|summary|table|t[dhrt]|u|ul|var|wbr",
+    re.I,
+)
+
+
+def parse(data: bytes, options: ParseOptions) -> Document:
+    source = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    document = Document(format="markdown")
+    if front := _FRONT_MATTER.match(source):
+        source = source[front.end() :]
+        document.elements.append(Element(kind="paragraph", text=front[2].strip()))
+        if title := _TITLE.search(front[2]):
+            document.title = title[1].strip("\"' ")
+    document.elements += read_html(_to_html(source, options), options)
+    return document
+
+
+def _to_html(source: str, options: ParseOptions) -> str:
+    # The library drops what lies past its own nesting limit, so ours must be met first.
+    reader = MarkdownIt("commonmark", {"maxNesting": options.max_nesting + 2}).enable("table")
+    # Footnote definitions ("[^1]: Ibid.") would otherwise pass for link targets, and vanish.
+    tokens = reader.parse(re.sub(r"(?m)^\[\^(?=[^\]\s]+\]: \S+$)", r"\\[^", source))
+    for token in tokens:
+        check_nesting(token.level, options)
+        for child in token.children or ():
+            tag = _TAG.match(child.content) if child.type == "html_inline" else None
+            if tag and not _INLINE_TAGS.fullmatch(tag[1]):
+                child.type = "text"  # a placeholder or a type, as in "<name>" or "List<String>"
+    html: str = reader.renderer.render(tokens, reader.options, {})
+    return html
