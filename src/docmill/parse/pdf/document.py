@@ -1,0 +1,72 @@
+"""The steps that need every page: what repeats, what stands out, and what runs on."""
+
+from collections.abc import Iterable
+
+from docmill import ir
+from docmill.parse.pdf import elements, furniture, headings, layout, marks
+from docmill.parse.pdf.model import Bookmark, PageContent, PageLayout, Style, main_style
+
+NOTE_SIZE = 0.93
+"""A footnote is at most this share of the size of the text above it."""
+PAGES_NAMED = 20
+
+
+def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str) -> ir.Document:
+    document = ir.Document(format="pdf", title=title)
+    pages, unread = [], []
+    for content in contents:
+        document.pages.append(_page(content))
+        pages.append(layout.arrange(content))
+        if _shows_only_pictures(content):
+            unread.append(content.number)
+    body = _body_style(pages)
+    furniture.label(pages, body)
+    for page in pages:
+        _label_footnotes(page, body)
+    headings.label(pages, bookmarks, body)
+    document.elements = elements.build(pages)
+    if unread:
+        document.flags.append(_unread_flag(unread))
+    return document
+
+
+def _page(content: PageContent) -> ir.Page:
+    width, height = content.width, content.height
+    if content.turns % 2:
+        width, height = height, width
+    return ir.Page(
+        number=content.number, width=width, height=height, ocr_confidence=content.ocr_confidence
+    )
+
+
+def _shows_only_pictures(content: PageContent) -> bool:
+    return not (content.runs or content.asides) and bool(content.images or content.curves)
+
+
+def _unread_flag(numbers: list[int]) -> ir.Flag:
+    named = ", ".join(map(str, numbers[:PAGES_NAMED]))
+    if len(numbers) > PAGES_NAMED:
+        named += f" and {len(numbers) - PAGES_NAMED} more"
+    return ir.Flag(kind="no_text", detail=f"pages with pictures or drawings but no text: {named}")
+
+
+def _body_style(pages: list[PageLayout]) -> Style:
+    """The style of the prose, even where tables in smaller type hold more characters."""
+    blocks = [block for page in pages for block in page.blocks]
+    prose = [block for block in blocks if not block.is_region]
+    return main_style(prose or blocks)
+
+
+def _label_footnotes(page: PageLayout, body: Style) -> None:
+    """Small text that starts with a mark and has no body text below it, or has a raised mark."""
+    small = NOTE_SIZE * body.size
+    text = [block for block in page.blocks if block.kind != "furniture" and not block.sideways]
+    for block in text:
+        if block.style.size > small or block.is_region or not marks.NOTE_MARK.match(block.text):
+            continue
+        at_foot = block.y1 > page.height / 2 and not any(
+            other.y0 > block.y0 and other.style.size > small and other.shares_column(block)
+            for other in text
+        )
+        if (at_foot and not block.style.bold) or block.text[0] in marks.RAISED_DIGITS:
+            block.kind = "footnote"

@@ -1,0 +1,108 @@
+"""Tells which blocks are headings."""
+
+import re
+from collections import defaultdict
+
+from docmill.parse.pdf import marks, outline
+from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style
+
+LARGER = 1.14
+"""Text this much larger than the body stands out by size alone."""
+SMALLEST = 0.88
+"""Bold text below this share of the body's size labels a chart or a table."""
+MOST_LINES = 3
+MOST_CHARACTERS = 200
+SHORT_WORDS = 10
+"""A heading with only a weak sign, or with a full stop, has at most this many words."""
+LONGEST_STACK = 4
+"""More lines than this in one style, with no text between, are a list of contents or names."""
+
+_WORD = re.compile(r"[^\W\d_]{2}")
+_NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
+"""Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
+_NUMBERING = re.compile(r"^(?:(?:item|note|part|chapter|section) )?[\divx]+[a-z]?\b[\d.]*")
+
+
+def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> None:
+    by_page = defaultdict(list)
+    for bookmark in bookmarks:
+        by_page[bookmark.page].append(bookmark)
+    for page in pages:
+        text = [b for b in page.blocks if b.kind in ("paragraph", "list_item") and not b.sideways]
+        found = [
+            block
+            for block, below in zip(text, [*text[1:], None], strict=False)
+            if _reads_as_title(block) and _stands_out(block, below, body)
+        ]
+        for block in _without_stacks(found, text):
+            block.kind = "heading"
+        if page.number in by_page:
+            _label_bookmarked(page, by_page[page.number])
+    headings = [(b, page) for page in pages for b in page.blocks if b.kind == "heading"]
+    outline.assign_levels(headings)
+
+
+def _reads_as_title(block: Block) -> bool:
+    text = block.text
+    return (
+        len(text) <= MOST_CHARACTERS
+        and block.line_count <= MOST_LINES
+        and not block.is_region
+        and not text[0].islower()
+        and bool(_WORD.search(text))
+        and not (marks.BULLET.match(text) or marks.CAPTION.match(text) or _NOT_A_TITLE.search(text))
+    )
+
+
+def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
+    style, text = block.style, block.text
+    short = len(text.split()) <= SHORT_WORDS
+    numbered = outline.numbering(text) is not None
+    if text.endswith(".") and not (short or (numbered and block.kind != "list_item")):
+        return False
+    if style.size >= LARGER * body.size:
+        # On a page set in larger type, size says nothing.
+        amid_peers = below and below.style == style and len(below.text) > MOST_CHARACTERS
+        return not amid_peers and (style.bold or not text.endswith("."))
+    if style.size < SMALLEST * body.size or not (block.uniform or (numbered and style.bold)):
+        return False
+    if style.bold and not body.bold:
+        return True
+    # Capitals, italics, colour and numbering have other uses, so text must follow such a line.
+    if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:
+        return False
+    if numbered and block.kind != "list_item" and not text[-1].isdigit():
+        return True
+    distinct = text.isupper() or style.italic > body.italic or style.color != below.style.color
+    return distinct and (below.line_count > 1 or marks.ends_sentence(below.text))
+
+
+def _without_stacks(found: list[Block], text: list[Block]) -> list[Block]:
+    places = {id(block): place for place, block in enumerate(text)}
+    stacks: list[list[Block]] = []
+    for block in found:
+        last = stacks[-1][-1] if stacks else None
+        if last and last.style == block.style and places[id(last)] + 1 == places[id(block)]:
+            stacks[-1].append(block)
+        else:
+            stacks.append([block])
+    return [block for stack in stacks if len(stack) <= LONGEST_STACK for block in stack]
+
+
+def _label_bookmarked(page: PageLayout, bookmarks: list[Bookmark]) -> None:
+    """A block that says what a bookmark to its page says is a heading, however it looks."""
+    named = defaultdict(list)
+    # Those that already look like headings get the first choice.
+    for block in sorted(page.blocks, key=lambda block: block.kind != "heading"):
+        if len(block.text) <= MOST_CHARACTERS and len(block.rows) <= 1 and block.table is None:
+            named[_name(block.text)].append(block)
+    for bookmark in bookmarks:
+        if (name := _name(bookmark.title)) and named[name]:
+            block = named[name].pop(0)
+            block.kind, block.level, block.rows = "heading", bookmark.level, []
+
+
+def _name(text: str) -> str:
+    """Bookmarks differ from their headings in case, punctuation and numbering."""
+    text = " ".join(text.casefold().split())
+    return "".join(filter(str.isalnum, _NUMBERING.sub("", text))) or text

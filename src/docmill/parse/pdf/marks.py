@@ -1,0 +1,38 @@
+"""What the wording of a line says about it."""
+
+import re
+
+BULLETS = "•·▪●◦○■□◆◇❖➢➤►▶‣⁃∙✓✔\ue000-\uf8ff"
+"""The private-use range is where symbol fonts put theirs."""
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})"
+
+BULLET = re.compile(rf"[{BULLETS}]\s*|[-–*o]\s+")
+SURE_BULLET = re.compile(f"[{BULLETS}]")
+ENUMERATOR = re.compile(rf"(?:\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\])\s")
+LABEL = re.compile(
+    rf"[{BULLETS}*†‡–o-]|\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\]|[{RAISED_DIGITS}]+"
+    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?"
+    r"|(?i:item|note|part|section|article|chapter|figure|table) [\dIVX][\w.]{0,5}:?"
+)
+"""What stands in front of a list item, a note or a heading, often a tab stop away."""
+NOTE_MARK = re.compile(rf"[{RAISED_DIGITS}*†‡]|\d{{1,3}}\.?\s+\D|\(\w{{1,2}}\)")
+CAPTION = re.compile(r"(?i:fig(?:ure|\.)?|table|chart|diagram|graph)\s*[A-Z]?[\dIVX]+\b|Sources?:")
+AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")
+"""A number as tables write it, or a sign that was set apart from one."""
+
+_CLOSERS = "\"'”’)] " + RAISED_DIGITS
+_STOPS = tuple(".!?:。！？：")
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip(_CLOSERS).endswith(_STOPS)
+
+
+def starts_item(text: str) -> bool:
+    return bool(BULLET.match(text) or ENUMERATOR.match(text))
+
+
+def is_unspaced(character: str) -> bool:
+    """Chinese and Japanese put no space between words, and wrap anywhere."""
+    return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"

@@ -1,0 +1,163 @@
+"""What the layout code works on.
+
+A source (the text layer, or OCR) gives a `PageContent` of runs. Runs become lines, and lines become
+blocks. Only blocks outlive their page, which keeps memory flat over a long document.
+
+Coordinates are points from the top left of the page, turned so that its text is upright.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from docmill import ir
+
+Rect = tuple[float, float, float, float]
+
+SAME_SIZE = 0.06
+"""Font sizes that differ by less than this share look alike."""
+
+
+class Style(NamedTuple):
+    size: float
+    bold: bool = False
+    italic: bool = False
+    color: int = 0
+
+
+class Bookmark(NamedTuple):
+    level: int
+    title: str
+    page: int
+
+
+@dataclass(slots=True)
+class Area:
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    def cover(self, other: "Area") -> None:
+        # Comparisons, not min and max: this runs for every run and line of a document.
+        if other.x0 < self.x0:
+            self.x0 = other.x0
+        if other.y0 < self.y0:
+            self.y0 = other.y0
+        if other.x1 > self.x1:
+            self.x1 = other.x1
+        if other.y1 > self.y1:
+            self.y1 = other.y1
+
+    def shares_column(self, other: "Area") -> bool:
+        return self.x0 < other.x1 and other.x0 < self.x1
+
+
+@dataclass(slots=True)
+class Run(Area):
+    """Text in one style on one baseline: a span or an OCR word. A final space ends a word."""
+
+    text: str
+    baseline: float
+    style: Style
+
+
+@dataclass(slots=True)
+class PageContent:
+    number: int
+    width: float
+    height: float
+    runs: list[Run]
+    """In the order of drawing, which is usually the order of reading."""
+    asides: list[Run] = field(default_factory=list)
+    """Lines that go in another direction than the rest, such as stamps and axis titles."""
+    rules: list[Rect] = field(default_factory=list)
+    fills: list[Rect] = field(default_factory=list)
+    curves: list[Rect] = field(default_factory=list)
+    images: list[Rect] = field(default_factory=list)
+    turns: int = 0
+    """Clockwise quarter turns from these coordinates to the page as it is shown."""
+    ocr_confidence: float | None = None
+
+
+@dataclass(slots=True)
+class Line(Run):
+    """Neighbouring runs with no wide gap between them: a line of prose, or of one table cell."""
+
+    runs: list[Run]
+    order: int
+    """Its place in the order of drawing."""
+    uniform: bool = True
+    """Whether nearly all of it is in `style`."""
+
+
+@dataclass(slots=True)
+class Block(Area):
+    """A future element, or the part of one that lies in one column."""
+
+    text: str
+    """With a line feed between lines."""
+    style: Style
+    order: int
+    kind: ir.ElementKind = "paragraph"
+    level: int = 0
+    uniform: bool = True
+    indented: bool = False
+    """Its first line starts to the right of its second."""
+    ends_short: bool = False
+    """Its last line stops before the right edge."""
+    sideways: bool = False
+    rows: list["Block"] = field(default_factory=list)
+    """Set on a tabular region whose grid is not known: each row becomes a paragraph."""
+    table: ir.Table | None = None
+    """Set on a region of kind "table", with row boxes as the page is shown."""
+
+    @property
+    def line_count(self) -> int:
+        return self.text.count("\n") + 1
+
+    @property
+    def is_region(self) -> bool:
+        return bool(self.rows) or self.table is not None
+
+
+@dataclass(slots=True)
+class PageLayout:
+    number: int
+    width: float
+    height: float
+    turns: int
+    blocks: list[Block]
+
+
+def turned(rect: Rect, turns: int, width: float, height: float) -> Rect:
+    """Where a rectangle lies after its page, of this size, is turned clockwise."""
+    x0, y0, x1, y1 = rect
+    for _ in range(turns % 4):
+        x0, y0, x1, y1 = height - y1, x0, height - y0, x1
+        width, height = height, width
+    return x0, y0, x1, y1
+
+
+def shown_box(area: Area, page: PageContent | PageLayout) -> ir.Box:
+    width, height = page.width, page.height
+    inside = max(area.x0, 0), max(area.y0, 0), min(area.x1, width), min(area.y1, height)
+    x0, y0, x1, y1 = turned(inside, page.turns, width, height)
+    return ir.Box(page.number, round(x0, 1), round(y0, 1), round(x1, 1), round(y1, 1))
+
+
+def same_size(a: Style, b: Style) -> bool:
+    return abs(a.size - b.size) <= SAME_SIZE * a.size
+
+
+def main_style(texts: Iterable[Run | Block]) -> Style:
+    """The style that most characters have."""
+    counts: Counter[Style] = Counter()
+    for item in texts:
+        counts[item.style] += len(item.text)
+    return max(counts, key=counts.__getitem__, default=Style(0))
+
+
+def block_of(item: Run, order: int) -> Block:
+    return Block(item.x0, item.y0, item.x1, item.y1, item.text, item.style, order)

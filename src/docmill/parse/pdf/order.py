@@ -1,0 +1,90 @@
+"""Reading order: the order of drawing, repaired where the page shows it to be wrong."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from docmill.parse.pdf.lines import on_one_baseline
+from docmill.parse.pdf.model import Block, Line
+
+PROSE_WORDS = 5
+"""A line with this many words is running text rather than a cell."""
+GUTTER_LINES = 4
+"""So many pairs of prose lines, side by side, show two columns that were drawn across."""
+COLUMN_LINES = 3
+MOST_BLOCKS = 300
+"""A page with more is a map or a chart. It keeps its order, since the repair is quadratic."""
+
+
+def is_prose(line: Line) -> bool:
+    return line.text.count(" ") >= PROSE_WORDS - 1
+
+
+def untangle_columns(lines: list[Line]) -> list[Line]:
+    """Where columns of prose were drawn a line of each at a time, put them one after the other."""
+    gutters: defaultdict[int, list[Line]] = defaultdict(list)
+    for left, right in pairwise(lines):
+        if left.x1 < right.x0 and is_prose(right) and is_prose(left):
+            if on_one_baseline(left, right):
+                gutters[round(right.x0)] += left, right
+    for gutter, pairs in sorted(gutters.items()):
+        if len(pairs) >= 2 * GUTTER_LINES:
+            lines = _part_at(lines, gutter - pairs[0].style.size / 2, pairs)
+    return lines
+
+
+def _part_at(lines: list[Line], gutter: float, pairs: list[Line]) -> list[Line]:
+    paired = {id(line) for line in pairs}
+    stretches: list[list[Line]] = [[]]
+    for line in lines:
+        if line.x0 < gutter < line.x1:
+            stretches += [line], []
+        else:
+            stretches[-1].append(line)
+    for stretch in stretches:
+        # In a table of long cells, short ones outnumber them.
+        if 2 * sum(map(is_prose, stretch)) > len(stretch) and paired & set(map(id, stretch)):
+            stretch.sort(key=lambda line: line.x0 >= gutter)
+    lines = [line for stretch in stretches for line in stretch]
+    for order, line in enumerate(lines):
+        line.order = order
+    return lines
+
+
+def repair(blocks: list[Block]) -> list[Block]:
+    """Keep the order of drawing, except that a block waits for what stands above it."""
+    if len(blocks) > MOST_BLOCKS:
+        return blocks
+    waiting = dict(enumerate(blocks))
+    ordered: list[Block] = []
+
+    def place(index: int) -> None:
+        block = waiting.pop(index)
+        middle = (block.y0 + block.y1) / 2
+        higher = [(i, other) for i, other in waiting.items() if other.y0 < block.y1]
+        for i, other in higher:
+            if i in waiting and _precedes(other, block, middle):
+                place(i)
+        ordered.append(block)
+
+    for index in _drawn_early_last(blocks):
+        if index in waiting:
+            place(index)
+    return ordered
+
+
+def _precedes(other: Block, block: Block, middle: float) -> bool:
+    if other.shares_column(block):
+        return other.y1 < middle and other.y0 < block.y0
+    return (
+        other.x1 <= block.x0
+        and other.y1 > block.y0
+        and min(other.line_count, block.line_count) >= COLUMN_LINES
+        and not "\u0590" <= block.text[0] <= "\u08ff"  # Hebrew and Arabic start on the right.
+    )
+
+
+def _drawn_early_last(blocks: list[Block]) -> list[int]:
+    """What lies below all else comes last, or a footer drawn first would pull its column ahead."""
+    lowest_top = max((block.y0 for block in blocks), default=0)
+    feet = {i for i, block in enumerate(blocks) if block.y1 > lowest_top and block.line_count == 1}
+    return sorted(range(len(blocks)), key=feet.__contains__)

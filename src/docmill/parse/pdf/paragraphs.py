@@ -1,0 +1,151 @@
+"""Lines into paragraphs and list items, within one column. Distances are in font sizes."""
+
+from itertools import pairwise
+from statistics import median_low
+
+from docmill.parse.pdf import marks
+from docmill.parse.pdf.model import Block, Line, block_of, main_style, same_size
+from docmill.parse.pdf.order import is_prose
+
+SINGLE_PITCH = 1.4
+"""Lines this close are single-spaced, whatever the rest of the page does."""
+WIDEST_PITCH = 2.6
+PITCH_SLACK = 1.15
+"""A step this much wider than the page's usual one is the space between paragraphs."""
+DISPLAY_SIZE = 1.25
+"""Text this much larger than the page's is broken by hand, so its short lines end nothing."""
+INDENT = 0.7
+RAGGED_EDGE = 1.5
+"""A line may stop this far short of the edge, beyond the room that the next word needs."""
+CLEARLY_SHORT = 0.25
+"""As a share of the column's width: such a line ends its paragraph even without a full stop."""
+NEIGHBOURS = 3
+"""The right edge of a column is read from this many lines or regions on each side."""
+
+
+def group(lines: list[Line], regions: list[Block]) -> list[Block]:
+    """Return the paragraphs and the regions together, in the order of drawing."""
+    pitch = _widest_step(lines)
+    display = DISPLAY_SIZE * main_style([*lines, *regions]).size
+    items: list[Line | Block] = [*lines, *regions]
+    items.sort(key=lambda item: item.order)
+    blocks: list[Block] = []
+    paragraph: list[Line] = []
+    for index, item in enumerate(items):
+        if paragraph and not (
+            isinstance(item, Line)
+            and _follows(paragraph[-1], item, pitch)
+            and not _starts_anew(
+                paragraph, item, items[max(0, index - NEIGHBOURS) : index + NEIGHBOURS], display
+            )
+        ):
+            blocks.append(_block(paragraph))
+            paragraph = []
+        if isinstance(item, Line):
+            paragraph.append(item)
+        else:
+            blocks.append(item)
+    return [*blocks, _block(paragraph)] if paragraph else blocks
+
+
+def _widest_step(lines: list[Line]) -> float:
+    """Line spacing is measured where a sentence plainly runs on."""
+    steps = [
+        step
+        for above, below in pairwise(lines)
+        if below.text[0].islower()
+        and 0 < (step := (below.baseline - above.baseline) / below.style.size) < WIDEST_PITCH
+        and is_prose(above)
+    ]
+    return max(SINGLE_PITCH, PITCH_SLACK * median_low(steps or [0]))
+
+
+def _follows(above: Line, line: Line, pitch: float) -> bool:
+    """Whether the line stands where the next line of the same text would."""
+    step = (line.baseline - above.baseline) / line.style.size
+    if not (step > 0 and above.shares_column(line) and same_size(above.style, line.style)):
+        return False
+    return step <= pitch or (step <= WIDEST_PITCH * 0.7 and _runs_on(above, line))
+
+
+def _runs_on(above: Line, line: Line) -> bool:
+    return (
+        line.text[0].islower()
+        and not marks.ends_sentence(above.text)
+        and not marks.starts_item(line.text)
+    )
+
+
+def _starts_anew(
+    paragraph: list[Line], line: Line, nearby: list[Line | Block], display: float
+) -> bool:
+    above = paragraph[-1]
+    if _runs_on(above, line):
+        return False
+    if marks.SURE_BULLET.match(line.text) or line.text[0] in marks.RAISED_DIGITS:
+        return True
+    if marks.starts_item(line.text) and _ends_item(paragraph):
+        return True
+    if _changes_style(paragraph, line):
+        return True
+    if line.style.size >= display:
+        return False
+    return _is_indented(paragraph, line) or _stops_short(above, line, nearby)
+
+
+def _ends_item(paragraph: list[Line]) -> bool:
+    """A sentence may happen to wrap just before "(a)" or "12."; then no item starts."""
+    text = paragraph[-1].text
+    return (
+        marks.starts_item(paragraph[0].text)
+        or marks.ends_sentence(text)
+        or text.endswith((";", "; and", "; or"))
+        or not is_prose(paragraph[-1])
+    )
+
+
+def _changes_style(paragraph: list[Line], line: Line) -> bool:
+    """A heading may touch its text; only the change of weight, slant or colour parts them."""
+    above = paragraph[-1]
+    if above.style[1:] == line.style[1:] or not above.uniform:
+        return False
+    if line.uniform and above.style.bold != line.style.bold:
+        return True
+    return len(paragraph) == 1 or (line.uniform and marks.ends_sentence(above.text))
+
+
+def _is_indented(paragraph: list[Line], line: Line) -> bool:
+    """A first line stands in from the lines before it, or out from them where they hang."""
+    above = paragraph[-1]
+    shift, indent = line.x0 - above.x0, INDENT * line.style.size
+    centred = abs(shift + line.x1 - above.x1) < indent
+    return len(paragraph) > 1 and abs(shift) > indent and not centred
+
+
+def _stops_short(above: Line, line: Line, nearby: list[Line | Block]) -> bool:
+    """The next line's first word would have fitted, so the break was the writer's."""
+    right = max(above.x1, line.x1)
+    if above.style.bold:
+        # Stacked headings are all short, so the edge must come from the text around them.
+        right = max(item.x1 for item in nearby if item.shares_column(above))
+    letters = 1 if marks.is_unspaced(line.text[0]) else len(line.text.partition(" ")[0])
+    word = (line.x1 - line.x0) * letters / len(line.text)
+    room = right - above.x1 - word - RAGGED_EDGE * line.style.size
+    return room > (0 if marks.ends_sentence(above.text) else CLEARLY_SHORT * (right - above.x0))
+
+
+def _block(lines: list[Line]) -> Block:
+    first, last = lines[0], lines[-1]
+    block = block_of(first, first.order)
+    block.uniform = first.uniform
+    if len(lines) > 1:
+        for line in lines:
+            block.cover(line)
+        block.text = "\n".join([line.text for line in lines])
+        block.style = style = main_style(lines)
+        block.uniform = all(line.uniform and line.style[1:] == style[1:] for line in lines)
+        block.indented = first.x0 - lines[1].x0 > INDENT * style.size
+        block.ends_short = block.x1 - last.x1 > CLEARLY_SHORT * (block.x1 - block.x0)
+    if marks.starts_item(block.text):
+        block.kind = "list_item"
+    return block

@@ -1,0 +1,171 @@
+"""The only module that knows PyMuPDF: it opens a file and reads each page into the page model."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import pymupdf
+
+from docmill.errors import Corrupt, Locked, TooLarge
+from docmill.parse.pdf.model import Bookmark, PageContent, Run, Style, turned
+
+# MuPDF reports the faults that it works around on standard output.
+pymupdf.TOOLS.mupdf_display_errors(False)
+pymupdf.TOOLS.mupdf_display_warnings(False)
+
+READ_FLAGS = (
+    pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES & ~pymupdf.TEXT_PRESERVE_WHITESPACE
+) | pymupdf.TEXT_COLLECT_VECTORS
+RULE_THICKNESS = 3.0
+"""In points: a thinner shape is a rule."""
+SPACE_WIDTH = 0.25
+"""In font sizes. Padding spaces are taken off a run's box at this width each."""
+LEVEL = 0.97
+"""The cosine of the steepest slope at which a line still counts as going along an axis."""
+BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi$|-bd|cmbx|sfbx", re.IGNORECASE)
+"""Many fonts tell their weight by name alone."""
+
+Json = dict[str, Any]
+
+
+@contextmanager
+def open_pdf(data: bytes, max_pages: int) -> Iterator[pymupdf.Document]:
+    try:
+        with pymupdf.open(stream=data, filetype="pdf") as pdf:
+            if not pdf.is_pdf:
+                raise Corrupt("the file is not a PDF")
+            if pdf.needs_pass:
+                raise Locked("the PDF needs a password")
+            if pdf.page_count > max_pages:
+                raise TooLarge(
+                    f"the PDF has {pdf.page_count:,} pages, and DOCMILL_MAX_PAGES is {max_pages:,}"
+                )
+            if not pdf.page_count:
+                raise Corrupt("the PDF has no pages that can be read")
+            yield pdf
+            # Only now, since MuPDF may not repair a file until it meets the damage.
+            if pdf.is_repaired:
+                _refuse_losses(pdf, data)
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
+        raise Corrupt("the PDF is damaged or incomplete") from error
+    finally:
+        # Both belong to the process, and would grow with every file that a worker reads.
+        pymupdf.TOOLS.reset_mupdf_warnings()
+        pymupdf.TOOLS.store_shrink(100)
+
+
+def _refuse_losses(pdf: pymupdf.Document, data: bytes) -> None:
+    """A repair is fine if only the index of objects was bad. Lost pages would read as blank."""
+    tail = data[data.rfind(b"endobj") :]
+    if not any(mark in tail for mark in (b"xref", b"trailer", b"%%EOF")):
+        raise Corrupt("the PDF is cut short; copy or download it again")
+    for index in range(pdf.page_count):
+        page = pdf[index]
+        if not pdf.xref_get_keys(page.xref) or not all(
+            map(pdf.xref_is_stream, page.get_contents())
+        ):
+            raise Corrupt(f"the PDF is damaged: the content of page {index + 1} is missing")
+
+
+def title(pdf: pymupdf.Document) -> str:
+    return str((pdf.metadata or {}).get("title") or "").strip()
+
+
+def bookmarks(pdf: pymupdf.Document) -> list[Bookmark]:
+    return [Bookmark(*entry) for entry in pdf.get_toc()]
+
+
+def pages(pdf: pymupdf.Document) -> Iterator[PageContent]:
+    for index in range(pdf.page_count):
+        yield _read_page(pdf[index], index + 1)
+
+
+def _read_page(page: pymupdf.Page, number: int) -> PageContent:
+    # PyMuPDF gives coordinates as if the page had no /Rotate.
+    read = page.get_textpage(flags=READ_FLAGS).extractDICT()
+    width, height = read["width"], read["height"]
+    content = PageContent(number, width, height, [])
+    lines: list[Json] = []
+    for block in read["blocks"]:
+        if block["type"] == 0:
+            lines += block["lines"]
+            continue
+        x0, y0, x1, y1 = box = block["bbox"]
+        if x1 - x0 < RULE_THICKNESS or y1 - y0 < RULE_THICKNESS:
+            content.rules.append(box)
+        else:
+            (content.fills if block.get("isrect") else content.curves).append(box)
+    # Asking for images in the read above would encode the pixels of each one.
+    if not lines or page.get_images():
+        content.images = [image["bbox"] for image in page.get_image_info()]
+
+    direction = _main_direction(lines)
+    if direction:
+        _turn_upright(content, lines, -direction)
+    content.turns = (direction + page.rotation // 90) % 4
+    for line in lines:
+        if _direction(line) == direction:
+            _add_runs(line["spans"], content.runs)
+        elif text := "".join(span["text"] for span in line["spans"]).strip():
+            x0, y0, x1, y1 = line["bbox"]
+            content.asides.append(Run(x0, y0, x1, y1, text, y1, Style(line["spans"][0]["size"])))
+    return content
+
+
+def _direction(line: Json) -> int | None:
+    """Clockwise quarter turns from upright, or None for a slanted line."""
+    across, down = line["dir"]
+    if across > LEVEL:
+        return 0
+    return 1 if down > LEVEL else 2 if across < -LEVEL else 3 if down < -LEVEL else None
+
+
+def _main_direction(lines: list[Json]) -> int:
+    if all(line["dir"][0] > LEVEL for line in lines):
+        return 0
+    characters = [0, 0, 0, 0]
+    for line in lines:
+        if (direction := _direction(line)) is not None:
+            characters[direction] += sum(len(span["text"]) for span in line["spans"])
+    return characters.index(max(characters))
+
+
+def _turn_upright(content: PageContent, lines: list[Json], turns: int) -> None:
+    frame = turns, content.width, content.height
+    for line in lines:
+        line["bbox"] = turned(line["bbox"], *frame)
+        for span in line["spans"]:
+            span["bbox"] = turned(span["bbox"], *frame)
+            span["origin"] = turned(span["origin"] * 2, *frame)[:2]
+    for shapes in (content.rules, content.fills, content.curves, content.images):
+        shapes[:] = [turned(shape, *frame) for shape in shapes]
+    if turns % 2:
+        content.width, content.height = content.height, content.width
+
+
+def _add_runs(spans: list[Json], runs: list[Run]) -> None:
+    for span in spans:
+        raw = span["text"]
+        text = raw.strip()
+        x0, y0, x1, y1 = span["bbox"]
+        if len(text) != len(raw):
+            if raw[0].isspace() and runs and runs[-1].text[-1] != " ":
+                runs[-1].text += " "
+            if not text:
+                continue
+            before = raw.index(text[0])
+            after = len(raw) - len(text) - before
+            space = min(SPACE_WIDTH * span["size"], (x1 - x0) / len(raw))
+            x0, x1 = x0 + before * space, x1 - after * space
+            if after:
+                text += " "
+        style = _style(span["font"], span["size"], span["flags"], span["color"])
+        runs.append(Run(x0, y0, x1, y1, text, span["origin"][1], style))
+
+
+@lru_cache(maxsize=1024)
+def _style(font: str, size: float, flags: int, color: int) -> Style:
+    bold = bool(flags & pymupdf.TEXT_FONT_BOLD or BOLD_NAME.search(font))
+    return Style(max(round(size, 1), 0.1), bold, bool(flags & pymupdf.TEXT_FONT_ITALIC), color)

@@ -1,0 +1,55 @@
+"""Undoes line breaks, and the hyphens that only they caused."""
+
+import re
+import string
+from collections.abc import Iterable
+
+from docmill.parse.pdf import marks
+
+SHORTEST_WORD = 3
+"""Shorter words, such as "in" and "be", are also common syllables."""
+LONGEST_WORD = 60
+
+_LAST_WORD = re.compile(r"[^\W\d_]+$")
+_FIRST_WORD = re.compile(r"[^\W\d_]+")
+_PUNCTUATION = string.punctuation + "“”‘’"
+
+
+class Unwrapper:
+    """The document's own words tell "well-/known" from "hyphen-/ated", in any language."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        tokens: set[str] = set()
+        for text in texts:
+            # The halves of a broken word must not count as words.
+            tokens.update(text.replace("-\n", "\0").split())
+        self._words = {token.strip(_PUNCTUATION).lower() for token in tokens}
+
+    def unwrap(self, text: str) -> str:
+        *lines, last = text.split("\n")
+        ended = map(self.line_end, lines, [*lines[1:], last])
+        return "".join([*ended, last])
+
+    def line_end(self, line: str, following: str) -> str:
+        """The line as it reads when the following one is put right behind it."""
+        end = line[-1:]
+        if end == "\xad":
+            return line[:-1]
+        if end in ("-", "‐") and line[-2:-1].isalnum():
+            if following.startswith(("and ", "or ")):
+                return line + " "
+            return line[:-1] if self._is_one_word(line[-LONGEST_WORD:-1], following) else line
+        return line if marks.is_unspaced(end) and marks.is_unspaced(following[:1]) else line + " "
+
+    def _is_one_word(self, before: str, after: str) -> bool:
+        first, second = _LAST_WORD.search(before), _FIRST_WORD.match(after)
+        if not (first and second):
+            return False
+        head, tail = first[0].lower(), second[0].lower()
+        if f"{head}-{tail}" in self._words:
+            return False
+        if head + tail in self._words:
+            return True
+        both_words = all(len(w) >= SHORTEST_WORD and w in self._words for w in (head, tail))
+        in_compound = before[: first.start()].endswith("-") and head in self._words
+        return after[0].islower() and not (both_words or in_compound or first[0].isupper())
