@@ -1,0 +1,1 @@
+"""Timed comparisons of docmill with other pipelines."""

@@ -1,0 +1,1 @@
+"""Other pipelines. Each module has `prepare(job)`, untimed, and `run(job) -> list[Result]`."""
