@@ -24,7 +24,8 @@ _LIST_MARKER = re.compile(r"(\d{1,9}[.)]) +|[•·▪●◦‣] *")
 def to_markdown(document: Document, furniture: bool = False) -> str:
     parts: list[str] = []
     for is_list, run in groupby(_shown(document, furniture), lambda e: e.kind == "list_item"):
-        parts += [_markdown_list(run)] if is_list else map(_markdown_element, run)
+        elements = list(run)
+        parts += [_markdown_list(elements)] if is_list else map(_markdown_element, elements)
     return _joined(parts)
 
 
@@ -111,7 +112,7 @@ def _markdown_element(element: Element) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _markdown_list(items: Iterator[Element]) -> str:
+def _markdown_list(items: list[Element]) -> str:
     lines: list[str] = []
     parents: list[tuple[int, int]] = []  # the level and text column of each open item
     for item in items:

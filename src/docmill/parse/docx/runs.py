@@ -1,0 +1,135 @@
+"""The text of one paragraph, and the boxes and notes that hang from it."""
+
+from dataclasses import dataclass, field
+
+from docmill.parse.docx.equations import equation_text
+from docmill.parse.docx.source import Source
+from docmill.parse.docx.tags import (
+    ALTERNATIVES,
+    MATH,
+    OFF,
+    RELATIONSHIP,
+    REMOVED,
+    W,
+    child,
+    number,
+    shown_branch,
+    switch,
+    value,
+)
+from docmill.parse.ooxml import Node
+
+_TEXT, _RUN = W + "t", W + "r"
+_CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n"}
+_CHARACTERS[W + "noBreakHyphen"] = "-"
+_SKIPPED = {*REMOVED, W + "pPr", W + "rPr", W + "sdtPr", W + "rt"}
+_EQUATIONS = {MATH + "oMath", MATH + "oMathPara"}
+_NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
+_DRAWN_PARTS = {
+    "{http://schemas.openxmlformats.org/drawingml/2006/diagram}relIds": RELATIONSHIP + "dm",
+    "{http://schemas.openxmlformats.org/drawingml/2006/chart}chart": RELATIONSHIP + "id",
+}
+_WORD_ART = "{urn:schemas-microsoft-com:vml}textpath"
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+# These fonts draw signs in the places of ordinary letters.
+_SYMBOLS = {
+    "Symbol": dict(
+        zip(
+            "abgdezhqiklmnxoprstufcywDSW£³±´¸¹»°®¬¥Òâä",
+            "αβγδεζηθικλμνξοπρστυφχψωΔΣΩ≤≥±×÷≠≈°→←∞®®™",
+            strict=True,
+        )
+    ),
+    "Wingdings": dict(zip("üûýþ¨oàè", "✓✗☒☑☐☐→→", strict=True)),
+}
+
+
+@dataclass
+class Runs:
+    source: Source
+    fields: list[bool]
+    """For each open field, whether its instruction is still running. Fields span paragraphs."""
+    hidden: bool
+    pieces: list[str] = field(default_factory=list)
+    boxes: list[Node] = field(default_factory=list)
+    drawn_parts: list[str] = field(default_factory=list)
+    notes: list[tuple[str, Node]] = field(default_factory=list)
+
+    def read(self, parent: Node) -> None:
+        for node in parent:
+            tag = node.tag
+            if tag == _TEXT:
+                self._add(node.text or "")
+            elif tag == _RUN:
+                self._run(node)
+            elif tag in _SKIPPED:
+                continue
+            elif tag in _CHARACTERS:
+                self._add(_CHARACTERS[tag])
+            elif tag == W + "fldChar":
+                self._field(node)
+            elif tag == W + "sym":
+                letter = chr(int(node.get(W + "char", "20"), 16) % 0xF000)
+                signs = _SYMBOLS.get(node.get(W + "font", ""))
+                self._add(
+                    signs.get(letter, " " if letter.isalpha() else letter) if signs else letter
+                )
+            elif tag in _NOTES:
+                self._note(node, _NOTES[tag])
+            elif tag in _EQUATIONS:
+                self._add(equation_text(node))
+            elif tag == W + "txbxContent":
+                self.boxes.append(node)
+            elif tag in _DRAWN_PARTS:
+                self.drawn_parts.append(node.get(_DRAWN_PARTS[tag], ""))
+            elif tag == _WORD_ART:
+                self._add(f" {node.get('string', '')} ")
+            else:
+                self.read(shown_branch(node) if tag == ALTERNATIVES else node)
+
+    def _add(self, text: str) -> None:
+        if text and not any(self.fields):
+            self.pieces.append(text)
+
+    def _run(self, run: Node) -> None:
+        properties, start = child(run, "rPr"), len(self.pieces)
+        hidden = switch(properties, "vanish")
+        if hidden is None:
+            hidden = self.hidden or self.source.styles.get(value(properties, "rStyle")).hidden
+        if hidden:
+            for mark in run.iterchildren(W + "fldChar"):
+                self._field(mark)
+            del self.pieces[start:]
+            return
+        self.read(run)
+        after_digit = start and self.pieces[start - 1][-1].isdecimal()
+        if after_digit and value(properties, "vertAlign") == "superscript":  # 10³ is not 103
+            self.pieces[start:] = [piece.translate(_RAISED) for piece in self.pieces[start:]]
+
+    def _field(self, mark: Node) -> None:
+        kind = mark.get(W + "fldCharType")
+        if kind == "begin":
+            self._add(_form_value(child(mark, "ffData")))
+            self.fields.append(True)
+        elif self.fields:
+            self.fields.pop()
+            if kind == "separate":
+                self.fields.append(False)
+
+    def _note(self, reference: Node, kind: str) -> None:
+        note = self.source.take_note(kind, reference.get(W + "id"))
+        if note is not None:
+            automatic = reference.get(W + "customMarkFollows", "0") in OFF
+            mark = self.source.next_note_mark(kind) if automatic else ""
+            self._add(mark)
+            self.notes.append((mark, note))
+
+
+def _form_value(form: Node | None) -> str:
+    if (box := child(form, "checkBox")) is not None:
+        checked = switch(box, "checked")
+        return "☒" if (switch(box, "default") if checked is None else checked) else "☐"
+    if (menu := child(form, "ddList")) is not None:
+        entries = dict(enumerate(menu.iterchildren(W + "listEntry")))
+        return value(entries.get(number(menu, "result") or 0)) or ""
+    return ""

@@ -1,0 +1,94 @@
+"""The zip package that Word, Excel and PowerPoint files share."""
+
+import posixpath
+import re
+from io import BytesIO
+from typing import NamedTuple
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from lxml import etree
+
+from docmill.errors import Corrupt, Locked, TooLarge, Unsupported
+from docmill.parse import MEGABYTE
+from docmill.settings import ParseOptions
+
+Node = etree._Element
+
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
+_NEEDS_PASSWORD = "The file is protected by a password. Save a copy without one."
+_STRICT_NAME = re.compile(rb"""(=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
+
+
+class Link(NamedTuple):
+    kind: str
+    part: str
+
+
+class Package:
+    """ISO Strict files are given the usual namespaces, so readers know only one set."""
+
+    def __init__(self, data: bytes, options: ParseOptions) -> None:
+        if data.startswith(_OLE_SIGNATURE):
+            if _ENCRYPTED_STREAM in data:
+                raise Locked(_NEEDS_PASSWORD)
+            raise Unsupported("The file is in an Office 97-2003 format. Save it as .docx or .xlsx.")
+        self.file = BytesIO(data)
+        self._zip = ZipFile(self.file)
+        members = self._zip.infolist()
+        if any(member.flag_bits & 1 for member in members):
+            raise Locked(_NEEDS_PASSWORD)
+        # zipfile never returns more than a member declares, so the declared sizes can be trusted.
+        if sum(member.file_size for member in members) > options.max_unpacked_mb * MEGABYTE:
+            raise TooLarge(
+                f"The file unpacks to over {options.max_unpacked_mb} MB. "
+                "Raise DOCMILL_MAX_UNPACKED_MB."
+            )
+        self._names = {m.filename.lower().replace("\\", "/"): m.filename for m in members}
+        self._links: dict[str, dict[str, Link]] = {}
+        if _STRICT_NAME.search(self._read("_rels/.rels")):
+            self._leave_strict()
+
+    def xml(self, part: str) -> Node:
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
+        return etree.fromstring(self._read(part), parser)
+
+    def links(self, part: str) -> dict[str, Link]:
+        """The parts that `part` refers to, by relationship id. "" is the package itself."""
+        if part not in self._links:
+            self._links[part] = self._read_links(part)
+        return self._links[part]
+
+    def _read_links(self, part: str) -> dict[str, Link]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if listing.lower() not in self._names:
+            return {}
+        links = {}
+        for link in self.xml(listing).iterchildren("{*}Relationship"):
+            path = posixpath.join("/", folder, unquote(link.get("Target", "")))
+            target = posixpath.normpath(path).lstrip("/")
+            if target.lower() in self._names:
+                links[link.get("Id", "")] = Link(posixpath.basename(link.get("Type", "")), target)
+        return links
+
+    def linked(self, part: str, kind: str) -> str | None:
+        return next((link.part for link in self.links(part).values() if link.kind == kind), None)
+
+    def title(self) -> str:
+        part = self.linked("", "core-properties")
+        return self.xml(part).findtext("{*}title", "") if part else ""
+
+    def _read(self, part: str) -> bytes:
+        if part.lower() not in self._names:
+            raise Corrupt("The file is a zip archive, but not a complete Office document.")
+        return self._zip.read(self._names[part.lower()])
+
+    def _leave_strict(self) -> None:
+        self.file = BytesIO()
+        with ZipFile(self.file, "w") as copy:
+            for name in self._names.values():
+                usual = rb"\1http://schemas.openxmlformats.org/\2/2006/"
+                copy.writestr(name, _STRICT_NAME.sub(usual, self._zip.read(name)))
+        self._zip = ZipFile(self.file)
