@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 # Each match is about one token of OpenAI's encodings, which take digits three at a time and
 # never join them to the space before.
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,3}|[0-9]{1,3}|\s{2,8}| (?=[0-9])|[^ ]")
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]{1,3}|\s{2,8}| (?=[0-9])|[^ ]")
 # Characters of three UTF-8 bytes or more (CJK, Indic scripts, emoji) often take two tokens.
 _WIDE = re.compile(r"[^\x00-\u07ff]")
-_ESTIMATE_ID = "estimate-1"
+_ESTIMATE_ID = "estimate-2"
 _MAX_TOKEN_CHARACTERS = 32
 
 
