@@ -12,7 +12,7 @@ LIST_INDENT = 0.8
 
 
 def build(pages: list[PageLayout]) -> list[ir.Element]:
-    unwrapper = Unwrapper(block.text for page in pages for block in page.blocks)
+    unwrapper = Unwrapper(b.text for page in pages for b in page.blocks if b.kind != "heading")
     elements = []
     for chain in _chains(pages):
         block, page = chain[0]
@@ -81,6 +81,8 @@ def _element(chain: list[tuple[Block, PageLayout]], unwrapper: Unwrapper) -> ir.
     parts = [unwrapper.unwrap(block.text) for block, _ in chain]
     if first.kind == "list_item" and (bullet := marks.BULLET.match(parts[0])):
         parts[0] = parts[0][bullet.end() :] or parts[0]
+    if first.kind == "heading":
+        parts[0] = unwrapper.mend_splits(parts[0])
     starts, length = [], 0
     for index, following in enumerate(parts[1:]):
         parts[index] = unwrapper.line_end(parts[index], following)

@@ -20,6 +20,12 @@ LONGEST_STACK = 4
 _WORD = re.compile(r"[^\W\d_]{2}")
 _NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
 """Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
+_DATELINE = re.compile(
+    r"(?:(?:for the |as of |at )?[\w\s-]{0,25}\bended\s|as of |at )?"
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d[\d\s,:]*(?:and .*)?",
+    re.IGNORECASE,
+)
+"""The period that a statement covers is set like its title, but names no section."""
 _NUMBERING = re.compile(r"^(?:(?:item|note|part|chapter|section) )?[\divx]+[a-z]?\b[\d.]*")
 
 
@@ -38,8 +44,7 @@ def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> No
             block.kind = "heading"
         if page.number in by_page:
             _label_bookmarked(page, by_page[page.number])
-    headings = [(b, page) for page in pages for b in page.blocks if b.kind == "heading"]
-    outline.assign_levels(headings)
+    outline.assign_levels(pages)
 
 
 def _reads_as_title(block: Block) -> bool:
@@ -50,7 +55,8 @@ def _reads_as_title(block: Block) -> bool:
         and not block.is_region
         and not text[0].islower()
         and bool(_WORD.search(text))
-        and not (marks.BULLET.match(text) or marks.CAPTION.match(text) or _NOT_A_TITLE.search(text))
+        and not (marks.BULLET.match(text) or marks.CAPTION.match(text))
+        and not (_NOT_A_TITLE.search(text) or _DATELINE.fullmatch(text))
     )
 
 
@@ -67,6 +73,8 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     if style.size < SMALLEST * body.size or not (block.uniform or (numbered and style.bold)):
         return False
     if style.bold and not body.bold:
+        return True
+    if short and outline.names_division(text):
         return True
     # Capitals, italics, colour and numbering have other uses, so text must follow such a line.
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:

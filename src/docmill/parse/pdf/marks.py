@@ -16,7 +16,7 @@ LABEL = re.compile(
     r"|(?i:item|note|part|section|article|chapter|figure|table) [\dIVX][\w.]{0,5}:?"
 )
 """What stands in front of a list item, a note or a heading, often a tab stop away."""
-NOTE_MARK = re.compile(rf"[{RAISED_DIGITS}*†‡]|\d{{1,3}}\.?\s+\D|\(\w{{1,2}}\)")
+NOTE_MARK = re.compile(rf"[{RAISED_DIGITS}*∗†‡]|\d{{1,3}}\.?\s+\D|\(\w{{1,2}}\)")
 CAPTION = re.compile(r"(?i:fig(?:ure|\.)?|table|chart|diagram|graph)\s*[A-Z]?[\dIVX]+\b|Sources?:")
 AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")
 """A number as tables write it, or a sign that was set apart from one."""

@@ -23,9 +23,9 @@ def untangle_columns(lines: list[Line]) -> list[Line]:
     """Where columns of prose were drawn a line of each at a time, put them one after the other."""
     gutters: defaultdict[int, list[Line]] = defaultdict(list)
     for left, right in pairwise(lines):
-        if left.x1 < right.x0 and is_prose(right) and is_prose(left):
-            if on_one_baseline(left, right):
-                gutters[round(right.x0)] += left, right
+        side_by_side = left.x1 < right.x0 and on_one_baseline(left, right)
+        if side_by_side and is_prose(left) and is_prose(right):
+            gutters[round(right.x0)] += left, right
     for gutter, pairs in sorted(gutters.items()):
         if len(pairs) >= 2 * GUTTER_LINES:
             lines = _part_at(lines, gutter - pairs[0].style.size / 2, pairs)

@@ -1,6 +1,7 @@
 """Gives headings their levels: by bookmarks, else by numbering, else by how they look."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from docmill.parse.pdf.model import Block, PageLayout, same_size
@@ -35,13 +36,31 @@ def numbering(text: str) -> int | None:
     return _ROMAN if _ROMAN_SECTION.match(text) else None
 
 
-def assign_levels(headings: list[tuple[Block, PageLayout]]) -> None:
+def names_division(text: str) -> bool:
+    """As "Item 4. Controls" does, and "Note 4 explains this" or "Part II ... 17" does not."""
+    division = _DIVISION.match(text)
+    if not division:
+        return False
+    title = text[division.end() :].lstrip(" .:-–—")
+    return not title or (title[0].isupper() and not title[-1].isdigit())
+
+
+def assign_levels(pages: list[PageLayout]) -> None:
     path: list[_Heading] = []
-    for block, page in headings:
-        heading = _Heading(block, block.level, numbering(block.text), _emphasis(block, page))
-        del path[_depth(heading, path) :]
-        path.append(heading)
-        block.level = len(path)
+    for page in pages:
+        for before, block in pairwise([None, *page.blocks]):
+            if block is None or block.kind != "heading":
+                continue
+            heading = _Heading(block, block.level, numbering(block.text), _emphasis(block, page))
+            if not (path and path[-1].block is before and _is_subtitle(heading, path[-1])):
+                del path[_depth(heading, path) :]
+            path.append(heading)
+            block.level = len(path)
+
+
+def _is_subtitle(heading: _Heading, above: _Heading) -> bool:
+    """A heading right below its like must not close it, or no text would carry the first."""
+    return not heading.bookmark and heading.rank is None and not _is_larger(heading, above)
 
 
 def _emphasis(block: Block, page: PageLayout) -> tuple[bool, ...]:

@@ -9,6 +9,8 @@ from docmill.parse.pdf.order import is_prose
 
 SINGLE_PITCH = 1.4
 """Lines this close are single-spaced, whatever the rest of the page does."""
+LOOSE_PITCH = 1.7
+"""A title, or a sentence that plainly runs on, may be spaced this widely on any page."""
 WIDEST_PITCH = 2.6
 PITCH_SLACK = 1.15
 """A step this much wider than the page's usual one is the space between paragraphs."""
@@ -34,7 +36,7 @@ def group(lines: list[Line], regions: list[Block]) -> list[Block]:
     for index, item in enumerate(items):
         if paragraph and not (
             isinstance(item, Line)
-            and _follows(paragraph[-1], item, pitch)
+            and _follows(paragraph[-1], item, pitch, display)
             and not _starts_anew(
                 paragraph, item, items[max(0, index - NEIGHBOURS) : index + NEIGHBOURS], display
             )
@@ -60,12 +62,14 @@ def _widest_step(lines: list[Line]) -> float:
     return max(SINGLE_PITCH, PITCH_SLACK * median_low(steps or [0]))
 
 
-def _follows(above: Line, line: Line, pitch: float) -> bool:
+def _follows(above: Line, line: Line, pitch: float, display: float) -> bool:
     """Whether the line stands where the next line of the same text would."""
     step = (line.baseline - above.baseline) / line.style.size
     if not (step > 0 and above.shares_column(line) and same_size(above.style, line.style)):
         return False
-    return step <= pitch or (step <= WIDEST_PITCH * 0.7 and _runs_on(above, line))
+    if step <= pitch:
+        return True
+    return step <= LOOSE_PITCH and (line.style.size >= display or _runs_on(above, line))
 
 
 def _runs_on(above: Line, line: Line) -> bool:

@@ -94,7 +94,7 @@ def _gather_amounts(rows: list[Row]) -> list[Row]:
 def _bridges(rows: list[Row]) -> bool:
     """Whether the first and last of these rows, and the single lines between, are one table."""
     first, *between, last = rows
-    size = first[0].style.size
+    size = max(first[0].style.size, last[0].style.size)
     if len(between) > LABELS_BETWEEN:
         return False
     # Years below a row of amounts head a new table, and the lines before them introduce it.

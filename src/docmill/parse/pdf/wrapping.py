@@ -9,10 +9,15 @@ from docmill.parse.pdf import marks
 SHORTEST_WORD = 3
 """Shorter words, such as "in" and "be", are also common syllables."""
 LONGEST_WORD = 60
+ONE_LETTER_WORDS = "aàeéioôuy"
 
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _FIRST_WORD = re.compile(r"[^\W\d_]+")
 _PUNCTUATION = string.punctuation + "“”‘’"
+
+
+def _bare(token: str) -> str:
+    return token.strip(_PUNCTUATION).lower()
 
 
 class Unwrapper:
@@ -23,12 +28,27 @@ class Unwrapper:
         for text in texts:
             # The halves of a broken word must not count as words.
             tokens.update(text.replace("-\n", "\0").split())
-        self._words = {token.strip(_PUNCTUATION).lower() for token in tokens}
+        self._words = set(map(_bare, tokens))
 
     def unwrap(self, text: str) -> str:
         *lines, last = text.split("\n")
         ended = map(self.line_end, lines, [*lines[1:], last])
         return "".join([*ended, last])
+
+    def mend_splits(self, heading: str) -> str:
+        """Pages printed from HTML may draw a heading's link anchor as a space inside a word."""
+        words: list[str] = []
+        for word in heading.split(" "):
+            if words and word[:1].islower() and self._is_split(_bare(words[-1]), _bare(word)):
+                words[-1] += word
+            else:
+                words.append(word)
+        return " ".join(words)
+
+    def _is_split(self, head: str, tail: str) -> bool:
+        lone_letter = len(tail) == 1 and tail not in ONE_LETTER_WORDS
+        known = head in self._words and tail in self._words and not lone_letter
+        return not known and head + tail in self._words
 
     def line_end(self, line: str, following: str) -> str:
         """The line as it reads when the following one is put right behind it."""
