@@ -55,6 +55,10 @@ local all all scram-sha-256
 """
 
 
+def data_folder(home: Path) -> Path:
+    return home / "postgres" / "data"
+
+
 def password_file(home: Path) -> Path:
     return home / "postgres" / "password"
 
@@ -72,8 +76,7 @@ def server_user() -> str:
 
 def prepare(server: Daemon, lock: int, socket_folder: Path) -> list[str | Path]:
     """Install, initialise and configure as needed; return the command that runs the server."""
-    folder = server.home / "postgres"
-    data = folder / "data"
+    data = data_folder(server.home)
     programs = conda.ensure(server.home, "postgres", PACKAGES) / "bin"
     if not data.exists():
         _initialise(server, programs, data, lock)
@@ -84,12 +87,13 @@ def prepare(server: Daemon, lock: int, socket_folder: Path) -> list[str | Path]:
     # It still finds a killed server's backends, by their shared memory.
     (data / "postmaster.pid").unlink(missing_ok=True)
     (socket_folder / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
-    return [programs / "postgres", "-D", data, "-k", socket_folder, "-p", str(PORT)]
+    address: list[str | Path] = ["-k", socket_folder, "-p", str(PORT)]
+    return [programs / "postgres", "-D", data, *address, *_library_option(programs)]
 
 
 def password(home: Path) -> str:
     file = password_file(home)
-    if (file.parent / "data").exists() and not file.exists():
+    if data_folder(home).exists() and not file.exists():
         raise Refused(
             f"{file} is missing. Restore it, or delete {file.parent} and ingest everything again."
         )
@@ -111,7 +115,9 @@ def _initialise(server: Daemon, programs: Path, data: Path, lock: int) -> None:
 
     def run(*command: str | Path, stdin: str = "") -> None:
         # The tool holds the lock too: if we are killed, the next command waits for it to end.
-        server.run(command, ENVIRONMENT, user=server_user(), stdin=stdin, pass_fds=[lock])
+        server.run(
+            command, ENVIRONMENT, cwd=draft, user=server_user(), stdin=stdin, pass_fds=[lock]
+        )
 
     run(
         programs / "initdb",
@@ -125,12 +131,19 @@ def _initialise(server: Daemon, programs: Path, data: Path, lock: int) -> None:
         "--builtin-locale=C.UTF-8",
         "--set=scram_iterations=1",
         "--no-instructions",
+        *_library_option(programs),
     )
     run(
         *(programs / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"),
         stdin=f"CREATE DATABASE {DATABASE}\n",
     )
     draft.rename(data)
+
+
+def _library_option(programs: Path) -> list[str]:
+    """Postgres loads no extension from the relative path that stands in for a long prefix."""
+    prefix = programs.parent
+    return [] if conda.fits(prefix) else ["-c", f"dynamic_library_path={prefix / 'lib'}"]
 
 
 def _hand_over(folder: Path) -> None:

@@ -17,7 +17,11 @@ LONGEST_PREFIX = 255
 
 
 def ensure(home: Path, name: str, specs: Sequence[str]) -> Path:
-    """The prefix of an environment that holds these packages, installed if need be."""
+    """The prefix of an environment that holds these packages, installed if need be.
+
+    Run its programs from a folder two levels below the home: a prefix that is too long to patch
+    into them is patched in as a path relative to such a folder.
+    """
     prefix = home / "programs" / name
     # Written last, so a half-installed environment has none. It names the prefix because
     # that is patched into the binaries, and a moved home needs new ones.
@@ -31,6 +35,10 @@ def ensure(home: Path, name: str, specs: Sequence[str]) -> Path:
             _install(prefix, specs, home / "cache" / "conda")
             write(receipt, wanted)
     return prefix
+
+
+def fits(prefix: Path) -> bool:
+    return len(os.fsencode(prefix)) <= LONGEST_PREFIX
 
 
 def _install(prefix: Path, specs: Sequence[str], cache: Path) -> None:
@@ -48,7 +56,6 @@ def _install(prefix: Path, specs: Sequence[str], cache: Path) -> None:
             gateway=rattler.Gateway(cache_dir=cache / "repodata", client=client),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        fits = len(os.fsencode(prefix)) <= LONGEST_PREFIX
         await rattler.install(
             records,
             prefix,
@@ -56,8 +63,7 @@ def _install(prefix: Path, specs: Sequence[str], cache: Path) -> None:
             client=client,
             show_progress=False,
             execute_link_scripts=False,
-            # Libraries are found by relative paths; only data such as time zones is not.
-            alternative_target_prefix=None if fits else "/usr",
+            alternative_target_prefix=None if fits(prefix) else Path("../..", *prefix.parts[-2:]),
         )
 
     packages = ", ".join(specs)

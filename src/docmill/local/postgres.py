@@ -82,10 +82,11 @@ def _start(server: Daemon, lock: int) -> None:
     if not _private(folder):
         raise Refused(f"{folder} is not a private folder of yours. Remove it, and run again.")
     command = cluster.prepare(server, lock, folder)
+    data = cluster.data_folder(server.home)
     log.info("Starting Postgres...")
     deadline = time.monotonic() + ORPHAN_SECONDS
     while True:
-        server.run(command, cluster.ENVIRONMENT, user=cluster.server_user(), detach=True)
+        server.run(command, cluster.ENVIRONMENT, cwd=data, user=cluster.server_user(), detach=True)
         if server.becomes_ready(lambda: _answers(folder)):
             return
         # A killed server's backends finish their statements before they let go of its memory.

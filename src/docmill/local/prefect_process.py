@@ -49,7 +49,7 @@ async def _finish_recording() -> None:
 
 def _listen() -> socket.socket:
     """On the last port used, else one that follows from the home's path, else any."""
-    usual = read(Path(PORT_FILE)) or PORTS[zlib.crc32(os.getcwdb()) % len(PORTS)]
+    usual = read(Path(PORT_FILE)) or PORTS[zlib.crc32(bytes(Path.cwd())) % len(PORTS)]
     # Naming the protocol makes asyncio set TCP_NODELAY; without it each reply waits 40 ms.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -116,6 +116,7 @@ def _start(server: Daemon, conninfo: str) -> None:
     server.run(
         [sys.executable, "-P", "-m", "docmill.local.prefect_process"],
         inherited | TELEMETRY_OFF | SETTINGS | own,
+        cwd=folder,
         detach=True,
     )
 
