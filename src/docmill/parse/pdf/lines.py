@@ -12,6 +12,8 @@ LABEL_GAP = 8.0
 """A bullet or a number may stand this far from its text."""
 BASELINE_SLACK = 0.55
 """Superscripts and subscripts lie within this of the baseline."""
+HIGHEST_MARK = 0.8
+"""A small mark that touches the text may be raised this far."""
 RAISED_BY = 0.2
 RAISED_SIZE = 0.87
 OVERPRINT_SHIFT = 0.15
@@ -38,7 +40,7 @@ def on_one_baseline(a: Run, b: Run) -> bool:
 
 
 def _without_overprints(runs: list[Run]) -> list[Run]:
-    kept = []
+    kept: list[Run] = []
     seen: dict[tuple[str, float, float], Run] = {}
     for run in runs:
         size = run.style.size
@@ -63,7 +65,7 @@ def _overprints(first: Run, run: Run) -> bool:
 
 def _continues(group: list[Run], run: Run) -> bool:
     last = group[-1]
-    if not on_one_baseline(last, run):
+    if not (on_one_baseline(last, run) or _is_high_mark(last, run)):
         return False
     reach = CELL_GAP * max(run.style.size, last.style.size)
     gap = run.x0 - last.x1
@@ -75,6 +77,16 @@ def _continues(group: list[Run], run: Run) -> bool:
         and gap < LABEL_GAP * run.style.size
         and bool(marks.LABEL.fullmatch("".join([part.text for part in group]).rstrip()))
         and not marks.AMOUNT.fullmatch(run.text)
+    )
+
+
+def _is_high_mark(left: Run, right: Run) -> bool:
+    mark, text = (left, right) if left.style.size < right.style.size else (right, left)
+    size = text.style.size
+    return (
+        mark.style.size < RAISED_SIZE * size
+        and 0 < text.baseline - mark.baseline < HIGHEST_MARK * size
+        and abs(right.x0 - left.x1) < CELL_GAP * size / 2
     )
 
 

@@ -111,7 +111,7 @@ class Block(Area):
     rows: list["Block"] = field(default_factory=list)
     """Set on a tabular region whose grid is not known: each row becomes a paragraph."""
     table: ir.Table | None = None
-    """Set on a region of kind "table", with row boxes as the page is shown."""
+    """Set on a region of kind "table", whose `text` is its caption. See `shown_box` for rows."""
 
     @property
     def line_count(self) -> int:

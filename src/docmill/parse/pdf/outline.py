@@ -68,7 +68,8 @@ def _emphasis(block: Block, page: PageLayout) -> tuple[bool, ...]:
         abs(block.x0 + block.x1 - page.width) < 2 * CENTRED_WITHIN * page.width
         and block.x0 > CENTRED_INSET * page.width
     )
-    return block.style.bold, block.text.isupper(), centred, not block.style.italic
+    capitals = block.text.isupper()
+    return capitals and centred, block.style.bold, capitals, centred, not block.style.italic
 
 
 def _depth(heading: _Heading, path: list[_Heading]) -> int:

@@ -28,7 +28,7 @@ Row = list[Line]
 
 def claim(page: PageContent, lines: list[Line]) -> tuple[list[Block], list[Line]]:
     """Return the tabular regions, and the lines that are left."""
-    rows = _gather_amounts(_drawn_rows(lines))
+    rows = _part_titles(_gather_amounts(_drawn_rows(lines)))
     tabular = [index for index, row in enumerate(rows) if len(row) > 1]
     extents: list[list[int]] = []
     for index in tabular:
@@ -91,16 +91,33 @@ def _gather_amounts(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row]
 
 
+def _part_titles(rows: list[Row]) -> list[Row]:
+    """Two bold phrases with no row next to them are a title and its byline, set left and right."""
+    parted = []
+    for index, row in enumerate(rows):
+        if (
+            len(row) == 2
+            and all(line.style.bold and is_prose(line) for line in row)
+            and sum(len(near) > 1 for near in rows[max(0, index - 1) : index + 2]) == 1
+        ):
+            parted += [row[:1], row[1:]]
+        else:
+            parted.append(row)
+    return parted
+
+
 def _bridges(rows: list[Row]) -> bool:
     """Whether the first and last of these rows, and the single lines between, are one table."""
     first, *between, last = rows
     size = max(first[0].style.size, last[0].style.size)
-    if len(between) > LABELS_BETWEEN:
+    # Lines to the right of the labels are headers, of which there may be any number.
+    labels = [line for (line,) in between if line.x0 < last[0].x1]
+    if len(labels) > LABELS_BETWEEN or any(_is_prose_line(line, first) for line in labels):
         return False
     # Years below a row of amounts head a new table, and the lines before them introduce it.
-    if between and _YEARS.search(_row_text(last[1:])) and not _is_header(first):
+    if between and _YEARS.search(_row_text(last)) and not _is_header(first):
         return False
-    if any(line.style.size > LABEL_SIZE * size or _is_sentence(line) for (line,) in between):
+    if any(line.style.size > LABEL_SIZE * size for (line,) in between):
         return False
     steps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
     return all(abs(step) < ROW_PITCH * size for step in steps)
@@ -110,8 +127,10 @@ def _is_header(row: Row) -> bool:
     return not marks.AMOUNT.fullmatch(row[-1].text)
 
 
-def _is_sentence(line: Line) -> bool:
-    return line.text.endswith(".") and is_prose(line)
+def _is_prose_line(line: Line, row: Row) -> bool:
+    """Unlike a label, it ends a sentence or runs from the first column into the last."""
+    spans = line.x0 < row[0].x1 and line.x1 > row[-1].x0
+    return is_prose(line) and (spans or line.text.endswith("."))
 
 
 def _header_start(page: PageContent, rows: list[Row], floor: int, start: int, stop: int) -> int:
