@@ -45,9 +45,10 @@ def test_pages_that_open_with_different_headings_keep_them(outline, titles, size
     assert outline(*pages) == [(1, title) for title in titles]
 
 
-def test_a_footer_that_counts_the_pages_is_furniture(texts):
+@pytest.mark.parametrize("bold", [False, True])
+def test_a_footer_that_counts_the_pages_is_furniture(texts, bold):
     footers = [f"Sheet {number} of the mill report" for number in (7, 8, 9)]
-    pages = [[Text(footer, y=720), *paragraph()] for footer in footers]
+    pages = [[Text(footer, y=720, bold=bold), *paragraph()] for footer in footers]
     assert texts(*pages, kind="furniture") == footers
 
 
@@ -157,3 +158,14 @@ def test_a_title_with_a_byline_on_its_right_is_a_heading(outline):
     title, byline = "Consolidated Statements of Cash Flows", "The Mill and its Subsidiaries"
     page = [*row(title, byline, y=120, bold=True), *paragraph()]
     assert outline(page) == [(1, title), (2, byline)]
+
+
+def test_flat_bookmarks_leave_levels_to_the_numbering(outline):
+    titles = ["PART I", "Item 1. Business"]
+    bookmarks = [(1, title, 1) for title in titles]
+    assert [level for level, _ in outline(sections(*titles), bookmarks=bookmarks)] == [1, 2]
+
+
+def test_a_bare_number_holds_the_larger_title_below_it(outline):
+    page = [Text("NOTE 1", y=100, bold=True), *sections(Text("Leases", size=16))]
+    assert outline(page) == [(1, "NOTE 1"), (2, "Leases")]

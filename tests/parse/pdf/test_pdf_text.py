@@ -50,9 +50,10 @@ def test_a_hyphen_at_a_line_end_stays_only_in_a_compound(texts, end, start, else
     assert texts(page)[0] == f"{OPENING} {expected} door."
 
 
-def test_chinese_lines_join_without_a_space(texts):
+@pytest.mark.parametrize("spacing", [1.2, 1.9])
+def test_chinese_lines_join_without_a_space(texts, spacing):
     text = "磨坊坐落在河流转弯的地方水轮已经转了两百年农民秋天送来粮食下雪之前把面粉带回家"
-    assert texts(html_pdf(f"<p>{text}</p>")) == [text]
+    assert texts(html_pdf(f"<p style='line-height: {spacing}'>{text}</p>")) == [text]
 
 
 @pytest.mark.parametrize("pitch", [12, 24])

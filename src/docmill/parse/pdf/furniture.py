@@ -39,7 +39,7 @@ def label(pages: list[PageLayout], body: Style) -> None:
             if _is_page_number(block, blocks, page, body):
                 block.kind = "furniture"
             elif _edge_share(block, page) < BAND and len(blocks) > 1:
-                for key in _keys(block, page.number, body):
+                for key in _keys(block, page, body):
                     sightings[key].append((page.number, block))
     for seen in sightings.values():
         for series in _series(seen):
@@ -86,15 +86,17 @@ def _is_outermost(block: Block, blocks: list[Block], page: PageLayout, space: fl
     return all(other.y1 < block.y0 - space for other in others)
 
 
-def _keys(block: Block, page: int, body: Style) -> Iterator[str]:
+def _keys(block: Block, page: PageLayout, body: Style) -> Iterator[str]:
     """The text itself, and the text with each of its numbers counted from the page's."""
     yield block.text
     # "Chapter 1", "Chapter 2" and "Chapter 3" may well open pages 1, 2 and 3.
-    heading_like = (_stands_out(block, body) or block.style.bold) and not block.rows
+    opens_page = block.y0 < page.height / 2 and not block.rows
+    heading_like = opens_page and (_stands_out(block, body) or block.style.bold)
     if not heading_like and not marks.ends_sentence(block.text):
         text = block.text
         for number in _NUMBER.finditer(text):
-            yield f"{text[: number.start()]}\0{int(number[0]) - page}\0{text[number.end() :]}"
+            offset = int(number[0]) - page.number
+            yield f"{text[: number.start()]}\0{offset}\0{text[number.end() :]}"
 
 
 def _series(seen: list[Sighting]) -> list[list[Sighting]]:

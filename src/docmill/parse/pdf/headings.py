@@ -31,8 +31,10 @@ _NUMBERING = re.compile(r"^(?:(?:item|note|part|chapter|section) )?[\divx]+[a-z]
 
 def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> None:
     by_page = defaultdict(list)
+    # A flat list of bookmarks names headings, but says nothing of their levels.
+    nested = any(bookmark.level > 1 for bookmark in bookmarks)
     for bookmark in bookmarks:
-        by_page[bookmark.page].append(bookmark)
+        by_page[bookmark.page].append(bookmark if nested else bookmark._replace(level=0))
     for page in pages:
         text = [b for b in page.blocks if b.kind in ("paragraph", "list_item") and not b.sideways]
         found = [

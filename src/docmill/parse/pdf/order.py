@@ -3,11 +3,13 @@
 from collections import defaultdict
 from itertools import pairwise
 
+from docmill.parse.pdf import marks
 from docmill.parse.pdf.lines import on_one_baseline
 from docmill.parse.pdf.model import Block, Line
 
 PROSE_WORDS = 5
 """A line with this many words is running text rather than a cell."""
+PROSE_IDEOGRAPHS = 12
 GUTTER_LINES = 4
 """So many pairs of prose lines, side by side, show two columns that were drawn across."""
 COLUMN_LINES = 3
@@ -16,6 +18,8 @@ MOST_BLOCKS = 300
 
 
 def is_prose(line: Line) -> bool:
+    if marks.is_unspaced(line.text[0]):
+        return len(line.text) >= PROSE_IDEOGRAPHS
     return line.text.count(" ") >= PROSE_WORDS - 1
 
 

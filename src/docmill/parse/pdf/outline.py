@@ -60,7 +60,10 @@ def assign_levels(pages: list[PageLayout]) -> None:
 
 def _is_subtitle(heading: _Heading, above: _Heading) -> bool:
     """A heading right below its like must not close it, or no text would carry the first."""
-    return not heading.bookmark and heading.rank is None and not _is_larger(heading, above)
+    if heading.bookmark or heading.rank is not None:
+        return False
+    bare_number = _DIVISION.fullmatch(above.block.text.rstrip(".:"))
+    return bool(bare_number) or not _is_larger(heading, above)
 
 
 def _emphasis(block: Block, page: PageLayout) -> tuple[bool, ...]:

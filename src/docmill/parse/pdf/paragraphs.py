@@ -55,11 +55,20 @@ def _widest_step(lines: list[Line]) -> float:
     steps = [
         step
         for above, below in pairwise(lines)
-        if below.text[0].islower()
+        if _may_wrap(above, below)
         and 0 < (step := (below.baseline - above.baseline) / below.style.size) < WIDEST_PITCH
         and is_prose(above)
     ]
     return max(SINGLE_PITCH, PITCH_SLACK * median_low(steps or [0]))
+
+
+def _may_wrap(above: Line, below: Line) -> bool:
+    first = below.text[0]
+    if first.islower():
+        return True
+    # A script without capitals gives no such sign, but a wrapped line is a full one.
+    full = above.x1 > below.x1 - above.style.size and not marks.ends_sentence(above.text)
+    return full and first.isalpha() and not first.isupper()
 
 
 def _follows(above: Line, line: Line, pitch: float, display: float) -> bool:
