@@ -88,7 +88,7 @@ def prepare(server: Daemon, lock: int, socket_folder: Path) -> list[str | Path]:
     (data / "postmaster.pid").unlink(missing_ok=True)
     (socket_folder / f"{SOCKET_NAME}.lock").unlink(missing_ok=True)
     address: list[str | Path] = ["-k", socket_folder, "-p", str(PORT)]
-    return [programs / "postgres", "-D", data, *address, *_library_option(programs)]
+    return [programs / "postgres", "-D", data, *address, *_extension_options(programs)]
 
 
 def password(home: Path) -> str:
@@ -131,7 +131,7 @@ def _initialise(server: Daemon, programs: Path, data: Path, lock: int) -> None:
         "--builtin-locale=C.UTF-8",
         "--set=scram_iterations=1",
         "--no-instructions",
-        *_library_option(programs),
+        *_extension_options(programs),
     )
     run(
         *(programs / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"),
@@ -140,10 +140,13 @@ def _initialise(server: Daemon, programs: Path, data: Path, lock: int) -> None:
     draft.rename(data)
 
 
-def _library_option(programs: Path) -> list[str]:
+def _extension_options(programs: Path) -> list[str]:
     """Postgres loads no extension from the relative path that stands in for a long prefix."""
     prefix = programs.parent
-    return [] if conda.fits(prefix) else ["-c", f"dynamic_library_path={prefix / 'lib'}"]
+    if conda.fits(prefix):
+        return []
+    libraries, controls = prefix / "lib", prefix / "share"
+    return ["-c", f"dynamic_library_path={libraries}", "-c", f"extension_control_path={controls}"]
 
 
 def _hand_over(folder: Path) -> None:

@@ -21,6 +21,7 @@ from docmill.errors import Outage, Refused
 from docmill.local.home import file_errors_explained
 
 LOG_LIMIT_BYTES = 5_000_000
+RUN_MARK = "\n----\n"  # keeps an earlier run's lines out of this one's error
 START_SECONDS = 180
 STOP_SECONDS = 60
 KILL_SECONDS = 10
@@ -88,7 +89,8 @@ class Daemon:
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
         self.log.parent.mkdir(exist_ok=True)
         self.trim_log()
-        with self.log.open("ab") as log:
+        with self.log.open("ab", buffering=0) as log:
+            log.write(RUN_MARK.encode())
             finished = subprocess.run(
                 [*launcher, self._life_lock if detach else "", user, *command],
                 input=stdin.encode() or None,
@@ -140,8 +142,9 @@ class Daemon:
                 os.truncate(self.log, 0)
 
     def last_words(self) -> str:
-        lines = self.log.read_text(errors="replace").strip().splitlines()
-        return "\n".join(line[:300] for line in lines[-3:])
+        this_run = self.log.read_text(errors="replace").rpartition(RUN_MARK)[2]
+        lines = this_run.strip().splitlines()
+        return "\n".join(line[:300] for line in lines[-6:]) or "(nothing: it may have been killed)"
 
     def failure(self, what: str) -> Outage:
         return Outage(
