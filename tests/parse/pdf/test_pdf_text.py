@@ -152,3 +152,8 @@ def test_no_word_is_lost_or_repeated(read, layouts):
     found = " ".join(element.text for element in elements)
     assert all(found.count(text.text) == 1 for page in pages for text in page)
     assert all(len(e.box_starts) == len(e.boxes) - 1 for e in elements)
+
+
+@pytest.mark.parametrize("text", ["- 5% on last year", "o governo decidiu"])
+def test_a_sign_or_a_word_is_not_dropped_as_a_bullet(texts, text):
+    assert texts([Text(text)]) == [text]

@@ -7,7 +7,8 @@ BULLETS = "•·▪●◦○■□◆◇❖➢➤►▶‣⁃∙✓✔\ue000-\uf
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})"
 
-BULLET = re.compile(rf"[{BULLETS}]\s*|[-–*o]\s+")
+BULLET = re.compile(rf"[{BULLETS}]\s*|[-–*]\s+(?![\d\s$€£])")
+"""A dash before a number may be its sign, and must stay."""
 SURE_BULLET = re.compile(f"[{BULLETS}]")
 ENUMERATOR = re.compile(rf"(?:\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\])\s")
 LABEL = re.compile(
