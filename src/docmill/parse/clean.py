@@ -7,7 +7,8 @@ from docmill.ir import Document, Element
 
 _LINE_BREAKS = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"  # not text at all
+    r"\x1b\[[\d;]*m"  # a terminal's colour codes
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"  # not text at all
     r"\xad\u200b\u2060\ufeff"  # hints for breaking lines, which split words in search
     r"\u200e\u200f\u202a-\u202e\u2066-\u2069]"  # hints for writing direction
 )

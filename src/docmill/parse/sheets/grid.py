@@ -1,27 +1,16 @@
 """From a sheet's cells to its titles and tables, whatever file they came from."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 
 from docmill.ir import Element, SheetOrigin, Span, Table
 from docmill.parse.limits import check_table_size
+from docmill.parse.sheets.sheet import Sheet, is_figure, is_labels, is_value
 
 MAX_TITLE_ROWS = 10
 MAX_HEADER_ROWS = 4
-
-_FIGURE = re.compile(r"[-+−($€£¥\s]*\d[\d.,'\s]*(?:E[-+]\d+)?[%)$€£¥\s]*")
-_PERIOD = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}(?: [\d:]+)?")
-
-
-@dataclass
-class Sheet:
-    """Only the cells that show something, by row and column from 1."""
-
-    name: str
-    rows: dict[int, dict[int, str]] = field(default_factory=dict)
-    merges: list[Span] = field(default_factory=list)
 
 
 @dataclass
@@ -37,19 +26,31 @@ class _Region:
 def sheet_elements(sheet: Sheet) -> list[Element]:
     if not sheet.rows:
         return []
-    grid = _Grid(sheet)
     elements = [Element(kind="heading", text=sheet.name, level=1)]
-    for region in grid.regions():
-        lines = [" | ".join(t for _, t in sorted(sheet.rows[n].items())) for n in region.titles]
-        caption = lines.pop() if lines and region.rows else ""
-        elements += (Element(kind="paragraph", text=line) for line in lines)
-        if region.rows:
-            elements.append(Element(kind="table", text=caption, table=grid.table(region)))
+    for part in _side_by_side(sheet):
+        grid = _Grid(part)
+        for region in grid.regions():
+            lines = [" | ".join(t for _, t in sorted(part.rows[n].items())) for n in region.titles]
+            caption = lines.pop() if lines and region.rows else ""
+            elements += (Element(kind="paragraph", text=line) for line in lines)
+            if region.rows:
+                elements.append(Element(kind="table", text=caption, table=grid.table(region)))
     return elements
 
 
-def _is_value(text: str) -> bool:
-    return bool(_FIGURE.fullmatch(text) or _PERIOD.fullmatch(text))
+def _side_by_side(sheet: Sheet) -> list[Sheet]:
+    """An empty column parts two tables only where a header stands beside the other's data."""
+    parts = [sheet]
+    for band in list(sheet.bands()):
+        gaps = [b for a, b in pairwise(sorted(sheet.columns(band))) if b > a + 1]
+        for edge in reversed(gaps):
+            numbers = [number for number in band if max(sheet.rows.get(number, [0])) >= edge]
+            top = sheet.rows[numbers[0]]
+            left = {column: text for column, text in top.items() if column < edge}
+            right = {column: text for column, text in top.items() if column >= edge}
+            if min(len(numbers), len(right)) > 1 and is_labels(right) and not is_labels(left):
+                parts.append(sheet.cut(numbers, edge))
+    return parts
 
 
 def _column_letters(column: int) -> str:
@@ -59,18 +60,14 @@ def _column_letters(column: int) -> str:
 
 class _Grid:
     def __init__(self, sheet: Sheet) -> None:
-        self.name, self.rows = sheet.name, sheet.rows
-        self.merges: dict[int, list[Span]] = {}
-        for merge in sheet.merges:
-            if merge.column in self.rows.get(merge.row, ()):
-                self.merges.setdefault(merge.row, []).append(merge)
+        self.sheet, self.rows, self.merges = sheet, sheet.rows, sheet.merges
 
     def regions(self) -> Iterator[_Region]:
         """Empty rows end a table only if a new header follows them."""
         table: _Region | None = None
         loose: list[int] = []
-        for band in self._bands():
-            columns = self._columns(band)
+        for band in self.sheet.bands():
+            columns = self.sheet.columns(band)
             if all(len(self.rows[n]) == 1 for n in band):
                 if table and not loose and self._is_sparse_row(table, band, columns):
                     table.rows += band
@@ -81,12 +78,12 @@ class _Grid:
             rows = band[start:]
             if table and self._continues(table, rows):
                 table.rows += loose + band
-                table.columns |= self._columns(loose) | columns
+                table.columns |= self.sheet.columns(loose) | columns
             else:
                 if table:
                     yield table
                 titles = loose + band[:start]
-                table = _Region(titles, rows, self._header_rows(rows), self._columns(rows))
+                table = _Region(titles, rows, self._header_rows(rows), self.sheet.columns(rows))
             loose = []
         if table:
             yield table
@@ -109,32 +106,17 @@ class _Grid:
                     rows[top][left] = text
                     spans.append(Span(top, left, bottom - top, right - left))
         origin = SheetOrigin(
-            sheet=self.name,
+            sheet=self.sheet.name,
             first_column=_column_letters(columns[0]),
             last_column=_column_letters(columns[-1]),
             row_numbers=numbers,
         )
         return Table(rows=rows, header_rows=region.header_rows, spans=spans, origin=origin)
 
-    def _bands(self) -> Iterator[list[int]]:
-        """Runs of rows with no empty row between them."""
-        band: list[int] = []
-        reach = 0
-        for number in sorted(self.rows):
-            if band and number > reach:
-                yield band
-                band = []
-            band.append(number)
-            reach = max(reach, number + 1, *(number + m.rows for m in self.merges.get(number, ())))
-        yield band
-
-    def _columns(self, numbers: list[int]) -> set[int]:
-        return {column for number in numbers for column in self.rows[number]}
-
     def _is_sparse_row(self, table: _Region, band: list[int], columns: set[int]) -> bool:
         """Lone figures under a table's columns are its data; lone words are notes or titles."""
         cells = (text for number in band for text in self.rows[number].values())
-        return columns <= table.columns and all(map(_FIGURE.fullmatch, cells))
+        return columns <= table.columns and all(map(is_figure, cells))
 
     def _header_start(self, band: list[int], columns: set[int]) -> int:
         """Titles are the sparse rows above the first that fills most of the table's width."""
@@ -142,7 +124,7 @@ class _Grid:
         widest = max(len(self.rows[number]) for number in top)
         full = (at for at, n in enumerate(top) if len(self.rows[n]) > max(widest / 2, 1))
         start = next(full, 0)
-        if not self._is_labels(band[start]):  # data, so a sparse row above may be its header
+        if not is_labels(self.rows[band[start]]):  # data, so a sparse row above may be its header
             start = next((at for at, n in enumerate(top) if len(self.rows[n]) > 1), 0)
         while start and self._groups_columns(band[start - 1], band[start]):
             above = self.rows[band[start - 1]]
@@ -152,23 +134,16 @@ class _Grid:
         return start
 
     def _header_rows(self, rows: list[int]) -> int:
-        if not self._is_labels(rows[0]):
+        if not is_labels(self.rows[rows[0]]):
             return 0
         count = 1
         while (
             count < min(MAX_HEADER_ROWS, len(rows) - 1)
-            and self._is_labels(rows[count])
+            and is_labels(self.rows[rows[count]])
             and self._groups_columns(rows[count - 1], rows[count])
         ):
             count += 1
         return count
-
-    def _is_labels(self, number: int) -> bool:
-        """Words, years and dates can name columns. "Name:" beside a value is a form's line."""
-        cells = list(self.rows[number].values())
-        if cells[0].endswith(":") and not cells[-1].endswith(":"):
-            return False
-        return not any(_FIGURE.fullmatch(t) and not _PERIOD.fullmatch(t) for t in cells)
 
     def _groups_columns(self, upper: int, lower: int) -> bool:
         """Whether a merged cell of the upper row stands over several cells of the lower."""
@@ -179,8 +154,8 @@ class _Grid:
         )
 
     def _continues(self, table: _Region, rows: list[int]) -> bool:
-        first, columns = self.rows[rows[0]], self._columns(rows)
-        if not self._is_labels(rows[0]):
+        first, columns = self.rows[rows[0]], self.sheet.columns(rows)
+        if not is_labels(self.rows[rows[0]]):
             return len(columns & table.columns) > len(columns) / 2
         if not columns <= table.columns or first == self.rows[table.rows[0]]:
             return False
@@ -194,7 +169,5 @@ class _Grid:
 
     @staticmethod
     def _names_values(header: dict[int, str], row: dict[int, str]) -> bool:
-        pairs = [(header[c], text) for c, text in row.items() if c in header and _is_value(text)]
-        return bool(pairs) and all(
-            not _is_value(name) or not _PERIOD.fullmatch(text) for name, text in pairs
-        )
+        pairs = [(header[c], text) for c, text in row.items() if c in header and is_value(text)]
+        return bool(pairs) and all(not is_value(name) or is_figure(text) for name, text in pairs)

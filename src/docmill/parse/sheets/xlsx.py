@@ -9,7 +9,8 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from docmill.ir import Document, Flag, Span
 from docmill.parse.ooxml import Package
-from docmill.parse.sheets.grid import Sheet, sheet_elements
+from docmill.parse.sheets.grid import sheet_elements
+from docmill.parse.sheets.sheet import Sheet
 from docmill.parse.sheets.values import shown
 from docmill.settings import ParseOptions
 
@@ -70,5 +71,5 @@ def _read_sheet(worksheet: Any) -> tuple[Sheet, int]:
                     sheet.rows.setdefault(cell["row"], {})[cell["column"]] = text
     for merge in parser.merged_cells.mergeCell if parser.merged_cells else ():
         size = merge.size
-        sheet.merges.append(Span(merge.min_row, merge.min_col, size["rows"], size["columns"]))
+        sheet.add_merge(Span(merge.min_row, merge.min_col, size["rows"], size["columns"]))
     return sheet, parser.uncalculated

@@ -1,0 +1,75 @@
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from docmill.errors import Corrupt, DocumentFault, Empty, Locked, TooLarge, Unsupported
+from docmill.ir import Document, Element
+from docmill.parse.clean import clean_document
+from tests.support.office import docx, paragraph, parsed, xlsx, zipped
+
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+SAMPLES = {
+    ".docx": docx(paragraph("Pumps need oil.")),
+    ".xlsx": xlsx([["Part", "Count"], ["Pump", 2]]),
+    ".json": b'{"part": {"name": "pump", "sizes": [1, 2]}}',
+    ".md": b"# Parts\n\n- pump\n\n<table><tr><td colspan=2>oil</table>",
+    ".txt": b"1. PARTS\nPumps need oil.\n\nSeals\n-----\n(a) rubber",
+}
+BAD_FILES = {
+    "no parser": (b"x", ".exe", Unsupported),
+    "no bytes": (b"", ".txt", Empty),
+    "only space": (b" \n\t\n", ".md", Empty),
+    "no words": (docx(paragraph("")), ".docx", Empty),
+    "no cells": (xlsx([]), ".xlsx", Empty),
+    "not a zip": (b"secret words", ".docx", Corrupt),
+    "another zip": (zipped({"secret": "words"}), ".xlsx", Corrupt),
+    "broken XML": (docx("<secret>"), ".docx", Corrupt),
+    "broken JSON": (b'{"secret": ', ".json", Corrupt),
+    "password": (OLE + "EncryptedPackage".encode("utf-16-le"), ".xlsx", Locked),
+    "old format": (OLE, ".docx", Unsupported),
+    "large": (b"x" * 2**21, ".txt", TooLarge),
+    "large unpacked": (docx(paragraph("x" * 2**21)), ".docx", TooLarge),
+    "deep JSON": (b"[" * 200 + b"1" + b"]" * 200, ".json", TooLarge),
+    "very deep JSON": (b"[" * 100_000, ".json", TooLarge),
+    "deep quotes": (b">" * 200 + b" secret", ".md", TooLarge),
+    "deep HTML": (b"<div>" * 5_000 + b"secret", ".md", TooLarge),
+}
+
+
+@pytest.mark.parametrize(("data", "suffix", "fault"), BAD_FILES.values(), ids=BAD_FILES)
+def test_a_bad_file_names_its_fault_without_quoting_it(data, suffix, fault):
+    with pytest.raises(fault) as caught:
+        parsed(data, suffix, max_file_mb=1, max_unpacked_mb=1)
+    assert "secret" not in str(caught.value)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from(sorted(SAMPLES)), st.integers(0, 10_000), st.binary(max_size=4))
+def test_a_damaged_file_gives_a_document_or_a_named_fault(suffix, at, junk):
+    data = SAMPLES[suffix]
+    at %= len(data)
+    with suppress(DocumentFault):
+        document = parsed(data[:at] + junk + data[at + 1 :], suffix)
+        assert Document.model_validate_json(document.model_dump_json()) == document
+
+
+def test_text_is_cleaned():
+    document = parsed(
+        r'"a\u0000b \u001b[32m\ud800\ufb01ne co\u00adop e\u0301 <|endoftext|>"', ".json"
+    )
+    assert document.elements[0].text == "ab fine coop é <|endoftext|>"
+
+
+def test_cleaning_keeps_each_box_on_its_own_text():
+    element = Element(kind="paragraph", text="o\ufb03ce \0next", box_starts=[6])
+    clean_document(Document(format="pdf", elements=[element]))
+    assert element.text[element.box_starts[0] :] == "next"
+
+
+def test_the_table_of_formats_loads_no_library():
+    code = "import sys, docmill.parse.formats; print({'pydantic', 'lxml'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
