@@ -19,7 +19,8 @@ def test_text_stays_text_in_markdown(kind, words):
     text = " ".join(words)
     table = Table(rows=[["a", "b"], [text, "c"]], header_rows=1) if kind == "table" else None
     element = Element(kind=kind, text=text, level=int(kind == "heading"), table=table)
-    read = parsed(to_markdown(document(element)).encode("utf-8-sig"), ".md").elements
+    prose = Element(kind="paragraph", text="Enough words to tell the encoding by. " * 5)
+    read = parsed(to_markdown(document(prose, element)), ".md").elements[1:]
     assert read[0].text == text
     assert read[-1].table == table
 
