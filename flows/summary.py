@@ -1,0 +1,60 @@
+"""What a run leaves in the Prefect UI: its name, its artifacts and its final state."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.schemas import State
+from prefect.states import Completed, Failed
+
+from docmill.flows.session import caller
+from docmill.pipeline.run import Run
+from docmill.results import RunOutcome
+from docmill.storage.folder import path_of
+
+MOST_ROWS = 200
+
+
+def run_name() -> str:
+    from prefect.runtime import flow_run
+
+    first, *others = flow_run.parameters["sources"]
+    more = f" and {len(others)} more" if others else ""
+    name = path_of(first).name.encode(errors="replace").decode()
+    return f"{name}{more} for {flow_run.parameters['tenant']}"
+
+
+def conclude(run: Run, paused: str | None) -> State[Any]:
+    """A run with failed documents ends Failed, so that it stands out in the list."""
+    progress = run.progress
+    counts = progress.model_dump(exclude={"due"})
+    summary = [_table(list(counts), [list(counts.values())])]
+    if paused:
+        summary.append(f"**Paused.** {_escaped(paused)}")
+    if run.failures:
+        failures = ([problem.document, problem.cause] for problem in run.failures[:MOST_ROWS])
+        summary.append(_table(["failed document", "cause"], failures))
+    create_markdown_artifact("\n\n".join(summary), "ingest-summary", "Summary")
+    if names := dict.fromkeys(name for name, _ in run.checks):
+        results = ([name, run.checks[name, True], run.checks[name, False]] for name in names)
+        table = _table(["expectation", "documents passed", "documents failed"], results)
+        create_markdown_artifact(table, "quality-checks", "Quality checks")
+
+    url = f"{caller.get().ui_url}/runs/flow-run/{run.flow_run}"
+    outcome = RunOutcome(parsed=progress.parsed, embedded=progress.embedded, paused=paused, url=url)
+    message = f"{progress.indexed} indexed, {progress.failed} failed."
+    if paused:
+        return Failed(name="Interrupted", message=f"{message} {paused}", data=outcome)
+    if run.failures:
+        return Failed(name="DocumentsFailed", message=message, data=outcome)
+    return Completed(message=message, data=outcome)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([_escaped(str(c)) for c in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))

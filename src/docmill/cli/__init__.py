@@ -1,0 +1,29 @@
+"""The command line."""
+
+import io
+import os
+import sys
+
+from docmill.errors import DocmillError
+
+NOTHING_DONE = 2
+
+
+def main() -> None:
+    from docmill.cli.commands import app
+    from docmill.cli.terminal import show_logs, tell
+
+    for stream in sys.stdin, sys.stdout:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
+    show_logs()
+    try:
+        app(prog_name=program())
+    except DocmillError as error:
+        tell(f"Error: {error}")
+        sys.exit(NOTHING_DONE)
+
+
+def program() -> str:
+    """How the user calls docmill, for hints. The `run` script of a checkout sets it."""
+    return os.environ.get("DOCMILL_PROGRAM", "docmill")

@@ -1,0 +1,105 @@
+"""Tenants, and the generations whose partitions hold their index."""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from docmill.db.connection import Connection
+
+
+@dataclass(frozen=True)
+class Design:
+    """What makes one generation differ from another."""
+
+    embedder: str
+    dimensions: int | None
+    chunking: str
+    block_tokens: int
+
+
+@dataclass(frozen=True)
+class Generation:
+    id: int
+    tenant: str
+    tenant_id: int
+    space_id: int
+    design: Design
+    dimensions: int | None
+    """Of the stored vectors; None until there is one."""
+    revision: int
+    """The tenant's, when this was read."""
+
+
+def active(connection: Connection, tenant: str) -> Generation | None:
+    row = connection.execute(
+        """SELECT g.id, t.id, s.id, s.dimensions, t.revision,
+                  s.embedder, s.requested_dimensions, g.chunking, g.block_tokens
+           FROM docmill.tenants t
+           JOIN docmill.generations g ON g.id = t.active_generation
+           JOIN docmill.spaces s ON s.id = g.space_id
+           WHERE t.name = %s""",
+        [tenant],
+    ).fetchone()
+    if row is None:
+        return None
+    generation_id, tenant_id, space_id, dimensions, revision, *design = row
+    return Generation(
+        generation_id, tenant, tenant_id, space_id, Design(*design), dimensions, revision
+    )
+
+
+def lock_tenant(connection: Connection, tenant_id: int) -> int:
+    """Opens every transaction that changes what a search sees; returns the active generation."""
+    [(generation_id,)] = connection.execute(
+        """UPDATE docmill.tenants SET revision = revision + 1 WHERE id = %s
+           RETURNING active_generation""",
+        [tenant_id],
+    )
+    return int(generation_id)
+
+
+def start(connection: Connection, tenant: str, design: Design) -> Generation:
+    """Gives a tenant, new or still without vectors, an empty active generation."""
+    [(tenant_id,)] = connection.execute(
+        """INSERT INTO docmill.tenants (name) VALUES (%s)
+           ON CONFLICT (name) DO UPDATE SET revision = tenants.revision + 1 RETURNING id""",
+        [tenant],
+    )
+    [(space_id,)] = connection.execute(
+        """INSERT INTO docmill.spaces (tenant_id, embedder, requested_dimensions)
+           VALUES (%s, %s, %s)
+           ON CONFLICT (tenant_id, embedder, requested_dimensions)
+           DO UPDATE SET embedder = excluded.embedder RETURNING id""",
+        [tenant_id, design.embedder, design.dimensions],
+    )
+    [(generation_id,)] = connection.execute(
+        """INSERT INTO docmill.generations (tenant_id, space_id, chunking, block_tokens)
+           VALUES (%s, %s, %s, %s) RETURNING id""",
+        [tenant_id, space_id, design.chunking, design.block_tokens],
+    )
+    for table, key in ("vectors", space_id), ("blocks", generation_id), ("postings", generation_id):
+        _add_partition(connection, table, key)
+    connection.execute(
+        "UPDATE docmill.tenants SET active_generation = %s WHERE id = %s",
+        [generation_id, tenant_id],
+    )
+    generation = active(connection, tenant)
+    assert generation
+    return generation
+
+
+def partition(table: str, key: int) -> sql.Identifier:
+    return sql.Identifier("docmill", f"{table}_{key}")
+
+
+def _add_partition(connection: Connection, table: str, key: int) -> None:
+    [(existing,)] = connection.execute("SELECT to_regclass(%s)", [f"docmill.{table}_{key}"])
+    if existing:
+        return
+    # CREATE TABLE ... PARTITION OF would lock the parent against searches; ATTACH does not.
+    connection.execute(
+        sql.SQL(
+            """CREATE TABLE {child} (LIKE {parent} INCLUDING STORAGE);
+               ALTER TABLE {parent} ATTACH PARTITION {child} FOR VALUES IN ({key})"""
+        ).format(child=partition(table, key), parent=sql.Identifier("docmill", table), key=key)
+    )

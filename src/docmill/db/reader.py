@@ -1,0 +1,139 @@
+"""What a caller may read. Every query here runs as `docmill_reader`, under row security."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from psycopg import sql
+
+from docmill.db import generations
+from docmill.db.connection import Connection, Database
+from docmill.db.generations import Generation
+from docmill.results import Hit
+
+BLOCKS = """
+    SELECT b.position, b.position - p.first_position, p.block_count, d.id, d.uri, d.name, p.version,
+           b.type, b.text, b.heading_path, b.section, b.page_start, b.page_end, b.boxes, b.payload
+    FROM docmill.blocks b
+    JOIN docmill.placements p USING (generation_id, document_id)
+    JOIN docmill.documents d ON d.id = b.document_id
+    WHERE b.generation_id = %(generation)s AND b.position = ANY (%(positions)s::integer[])"""
+
+
+class Reader:
+    """One snapshot of one tenant's active generation, as a caller with some roles sees it."""
+
+    def __init__(self, connection: Connection, generation: Generation) -> None:
+        self._connection = connection
+        self.generation = generation
+
+    def placements(self) -> list[tuple[int, int, int]]:
+        """The first position, block count and term count of each visible document."""
+        return self._rows(
+            """SELECT first_position, block_count, term_count FROM docmill.placements
+               WHERE generation_id = %(generation)s"""
+        )
+
+    def postings(self, terms: Sequence[str]) -> dict[str, bytes]:
+        segments = self._rows(
+            "SELECT id FROM docmill.segments WHERE generation_id = %(generation)s"
+        )
+        lists: dict[str, list[bytes]] = {}
+        for term, entries in self._rows(
+            """SELECT term, entries FROM docmill.postings WHERE generation_id = %(generation)s
+               AND segment_id = ANY (%(segments)s::bigint[]) AND term = ANY (%(terms)s::text[])""",
+            segments=[segment for (segment,) in segments],
+            terms=list(terms),
+        ):
+            lists.setdefault(term, []).append(entries)
+        return {term: b"".join(parts) for term, parts in lists.items()}
+
+    def nearest(self, vector: str, vectors: int, ef_search: int) -> list[tuple[int, float]]:
+        """Visible blocks of the tenant's nearest vectors, through HNSW where there is one."""
+        self._connection.execute(
+            """SELECT set_config('hnsw.ef_search', %s, true),
+                      set_config('hnsw.iterative_scan', 'relaxed_order', true)""",
+            [str(ef_search)],
+        )
+        query = sql.SQL(
+            """WITH near AS MATERIALIZED (
+                   SELECT text_hash, embedding::halfvec({size}) <=> %(vector)s::halfvec AS distance
+                   FROM docmill.vectors WHERE space_id = %(space)s ORDER BY 2 LIMIT %(count)s)
+               SELECT b.position, 1 - distance FROM near, LATERAL (
+                   SELECT position FROM docmill.blocks
+                   WHERE generation_id = %(generation)s AND text_hash = near.text_hash
+                   ORDER BY position LIMIT %(count)s) b"""
+        ).format(size=self.generation.dimensions)
+        return self._rows(query, vector=vector, count=vectors)
+
+    def nearest_among(
+        self, vector: str, positions: Sequence[int], count: int
+    ) -> list[tuple[int, float]]:
+        """An exact scan of the given blocks."""
+        return self._rows(
+            """SELECT b.position, 1 - (v.embedding <=> %(vector)s::halfvec) AS similarity
+               FROM docmill.blocks b JOIN docmill.vectors v USING (text_hash)
+               WHERE b.generation_id = %(generation)s AND v.space_id = %(space)s
+                 AND b.position = ANY (%(positions)s::integer[])
+               ORDER BY similarity DESC, b.position LIMIT %(count)s""",
+            vector=vector,
+            positions=list(positions),
+            count=count,
+        )
+
+    def blocks(self, positions: Sequence[int]) -> dict[int, Hit]:
+        return {row[0]: _hit(*row[1:]) for row in self._rows(BLOCKS, positions=list(positions))}
+
+    def blocks_of(self, document: UUID) -> list[Hit]:
+        placed = self._rows(
+            """SELECT generate_series(first_position, first_position + block_count - 1)
+               FROM docmill.placements
+               WHERE generation_id = %(generation)s AND document_id = %(document)s""",
+            document=document,
+        )
+        blocks = self.blocks([position for (position,) in placed])
+        return [blocks[position] for position in sorted(blocks)]
+
+    def _rows(self, query: str | sql.Composed, **values: object) -> list[Any]:
+        values |= {"generation": self.generation.id, "space": self.generation.space_id}
+        return self._connection.execute(query, values, binary=True).fetchall()
+
+
+@contextmanager
+def reading(database: Database, tenant: str, roles: Sequence[str]) -> Iterator[Reader | None]:
+    """Yields None for a tenant that has no index."""
+    with database.transaction() as connection:
+        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        generation = generations.active(connection, tenant)
+        if generation is None:
+            yield None
+            return
+        connection.execute(
+            """SELECT set_config('docmill.tenant', %s, true),
+                      set_config('docmill.roles', %s::text[]::text, true),
+                      set_config('role', 'docmill_reader', true)""",
+            [str(generation.tenant_id), list(roles)],
+        )
+        yield Reader(connection, generation)
+
+
+def _hit(
+    ordinal: int, block_count: int, document: UUID, uri: str, name: str, version: int, *rest: Any
+) -> Hit:
+    def block_id(number: int) -> str | None:
+        return f"{document}:{version}:{number}" if 0 <= number < block_count else None
+
+    fields = "type", "text", "heading_path", "section", "page_start", "page_end", "boxes", "payload"
+    return Hit.model_validate(
+        {
+            "id": block_id(ordinal),
+            "previous": block_id(ordinal - 1),
+            "next": block_id(ordinal + 1),
+            "document_id": document,
+            "uri": uri,
+            "document": name,
+            "version": version,
+            **dict(zip(fields, rest, strict=True)),
+        }
+    )

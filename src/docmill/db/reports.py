@@ -1,0 +1,61 @@
+"""The operator's view of the ledger: names, states and causes, but no document text."""
+
+from typing import Any
+from uuid import UUID
+
+from psycopg.rows import dict_row
+
+from docmill.db.connection import Connection
+from docmill.errors import NotFound, UsageError
+from docmill.results import DocumentStatus, Version
+
+DOCUMENTS = """
+    SELECT d.id, d.name AS document, d.uri, d.status, d.roles, d.error, d.attempts,
+           d.latest_version AS version, d.live_version, d.removed IS NOT NULL AS removed,
+           coalesce(p.block_count, 0) AS blocks,
+           coalesce(v.flags, '[]') AS flags, coalesce(v.checks, '{}') AS checks,
+           d.status = 'FAILED' AND v.dead_letter AS dead_letter,
+           d.status = 'PROCESSED' AND v.recipe <> %(recipe)s AS outdated
+    FROM docmill.tenants t
+    JOIN docmill.documents d ON d.tenant_id = t.id
+    LEFT JOIN docmill.versions v ON (v.document_id, v.version) = (d.id, d.latest_version)
+    LEFT JOIN docmill.placements p ON (p.generation_id, p.document_id) = (t.active_generation, d.id)
+    WHERE t.name = %(tenant)s"""
+
+
+def documents(connection: Connection, tenant: str, recipe: str) -> list[DocumentStatus]:
+    query = f"{DOCUMENTS} AND d.removed IS NULL ORDER BY d.uri"
+    return [DocumentStatus(**row) for row in _rows(connection, query, tenant=tenant, recipe=recipe)]
+
+
+def find(connection: Connection, tenant: str, recipe: str, name: str, uri: str) -> DocumentStatus:
+    """By id, URI, name or path on disk (`uri`); failing those, by the end of its name."""
+    rows = _rows(
+        connection,
+        f"""{DOCUMENTS} AND d.removed IS DISTINCT FROM 'left_source'
+            AND (%(name)s IN (d.id::text, d.uri, d.name) OR d.uri = %(uri)s
+                 OR right(d.name, length(%(name)s) + 1) = '/' || %(name)s) ORDER BY d.uri""",
+        tenant=tenant,
+        recipe=recipe,
+        name=name,
+        uri=uri,
+    )
+    found = [DocumentStatus(**row) for row in rows]
+    found = [d for d in found if not d.removed] or found
+    found = [d for d in found if d.document == name or d.uri == uri] or found
+    if not found:
+        raise NotFound(f"Tenant {tenant} has no document {name}. `docmill status` lists them.")
+    if len(found) > 1:
+        choices = "".join(f"\n  {document.uri}" for document in found[:10])
+        raise UsageError(f"{name} fits {len(found)} documents. Name one by its URI:{choices}")
+    return found[0]
+
+
+def versions(connection: Connection, document: UUID) -> list[Version]:
+    query = """SELECT version, sha256, error, flow_run, finished_at FROM docmill.versions
+               WHERE document_id = %(document)s ORDER BY version"""
+    return [Version(**row) for row in _rows(connection, query, document=document)]
+
+
+def _rows(connection: Connection, query: str, **values: object) -> list[dict[str, Any]]:
+    return connection.cursor(row_factory=dict_row).execute(query, values).fetchall()

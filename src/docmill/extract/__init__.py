@@ -1,0 +1,28 @@
+"""From the IR to blocks. The listing imports this package, so it loads nothing yet."""
+
+from __future__ import annotations
+
+import pkgutil
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from docmill.blocks import Block
+    from docmill.extract.budget import Budget
+    from docmill.ir import Document
+
+EXTRACT_VERSION = 1
+"""Part of the blocks' cache key: raise it whenever the same IR would give other blocks."""
+
+DEFAULT_CHUNKING = "structural"
+DEFAULT_BLOCK_TOKENS = 400
+
+METHODS = {
+    "structural": "docmill.extract.structural:extract",
+    "recursive": "docmill.extract.windows:recursive",
+    "fixed_size": "docmill.extract.windows:fixed_size",
+}
+
+
+def extract_blocks(document: Document, method: str, budget: Budget) -> list[Block]:
+    blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(document, budget)
+    return blocks

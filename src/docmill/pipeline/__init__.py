@@ -1,0 +1,1 @@
+"""The work of an ingest, apart from its orchestration."""

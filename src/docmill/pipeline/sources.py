@@ -1,0 +1,54 @@
+"""Which source owns a file, and so what it is called and who may read it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from docmill.db.ledger import Known, Roles
+from docmill.storage import folder
+from docmill.storage.folder import Entry
+
+
+@dataclass
+class Sources:
+    roles: dict[str, list[str] | None]
+    """By URI. None follows the enclosing source, and an empty list means the whole tenant."""
+
+    def enclosing(self, uri: str) -> Iterator[str]:
+        """The sources that hold this URI, most specific first."""
+        if uri in self.roles:
+            yield uri
+        end = len(uri) - 1
+        while (end := uri.rfind("/", 0, end)) > 0:
+            if uri[: end + 1] in self.roles:
+                yield uri[: end + 1]
+
+    def owner(self, uri: str) -> str:
+        return next(self.enclosing(uri))
+
+    def name(self, uri: str) -> str:
+        return folder.name_below(self.owner(uri), uri)
+
+    def roles_of(self, uri: str) -> Roles:
+        for source in self.enclosing(uri):
+            if (roles := self.roles[source]) is not None:
+                return roles or None
+        return None
+
+    def vanished(self) -> list[str]:
+        """Restricted sources that are no longer at their path."""
+        restricted = (uri for uri in self.roles if self.roles_of(uri))
+        return [uri for uri in restricted if not folder.exists(uri)]
+
+
+def find_moved(source: str, known: Mapping[str, Known], files: Mapping[str, Entry]) -> set[str]:
+    """Where a vanished source, or single files of it, turn up in a listing under another path.
+
+    Without this, renaming a restricted folder would hand its files to the whole tenant.
+    """
+    before = {folder.identity(k.fingerprint): k.uri for k in known.values()}
+    places = set()
+    for uri, entry in files.items():
+        if (old := before.get(folder.identity(entry.fingerprint))) and old.startswith(source):
+            below = old.removeprefix(source)
+            places.add(uri.removesuffix(below) if uri.endswith(f"/{below}") else uri)
+    return places

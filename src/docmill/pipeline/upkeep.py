@@ -1,0 +1,36 @@
+"""Tidying a generation after a load: its keyword segments, statistics and graph."""
+
+import logging
+import math
+from collections import defaultdict
+
+from docmill.db import upkeep
+from docmill.db.generations import Generation
+from docmill.runtime import Runtime
+from docmill.search import postings
+
+log = logging.getLogger("docmill")
+
+# Merging only segments of like size rewrites each entry a logarithmic number of times.
+SEGMENTS_A_TIER = 24
+TIER_RATIO = 16
+ANALYZE_FROM_TEXTS = 1_000
+
+
+def tidy(runtime: Runtime, generation: Generation, embedded: int) -> None:
+    while crowded := _crowded_tier(runtime, generation):
+        upkeep.merge_segments(runtime.database, generation, crowded, postings.sieve)
+    with runtime.database.connection() as connection:
+        if embedded >= ANALYZE_FROM_TEXTS:
+            upkeep.analyze(connection, generation)
+        if upkeep.lacks_graph(connection, generation, runtime.settings.hnsw_min_blocks):
+            log.info("Building the vector index...")
+            upkeep.build_graph(connection, generation)
+
+
+def _crowded_tier(runtime: Runtime, generation: Generation) -> list[int]:
+    tiers = defaultdict(list)
+    with runtime.database.connection() as connection:
+        for segment, size in upkeep.segment_sizes(connection, generation).items():
+            tiers[int(math.log(size + 1, TIER_RATIO))].append(segment)
+    return next((tier for tier in tiers.values() if len(tier) >= SEGMENTS_A_TIER), [])

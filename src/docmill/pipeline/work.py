@@ -1,0 +1,103 @@
+"""What runs in the worker processes. They take keys, and leave their products in the store."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from docmill.blocks import BLOCK_LIST, Block
+from docmill.digest import text_hash
+from docmill.errors import PassingFault
+from docmill.extract import extract_blocks
+from docmill.extract.budget import Budget
+from docmill.ir import Document
+from docmill.parse import parse_bytes
+from docmill.quality import measures
+from docmill.search.postings import Segment
+from docmill.search.terms import terms
+from docmill.settings import ParseOptions
+from docmill.storage import folder
+from docmill.storage.store import FolderStore
+
+
+class Changed(PassingFault):
+    """The file is no longer the one that was hashed."""
+
+
+class BlockRow(NamedTuple):
+    """A block as the columns that Postgres stores."""
+
+    text_hash: UUID
+    section: int
+    page_start: int | None
+    page_end: int | None
+    type: str
+    heading_path: list[str]
+    text: str
+    boxes: str
+    payload: str
+
+
+def parse_file(uri: str, options: ParseOptions, sha256: str | None = None) -> Document:
+    data = folder.read(uri, options.max_file_mb)
+    if sha256 and hashlib.sha256(data).hexdigest() != sha256:
+        raise Changed("The file kept changing while it was being read.")
+    return parse_bytes(data, folder.suffix_of(uri), options)
+
+
+def parse(store: FolderStore, uri: str, sha256: str, options: ParseOptions, ir_key: str) -> None:
+    document = parse_file(uri, options, sha256)
+    store.write(ir_key, document.model_dump_json(exclude_defaults=True).encode())
+
+
+def extract(store: FolderStore, ir_key: str, method: str, budget: Budget, blocks_key: str) -> None:
+    blocks = extract_blocks(read_ir(store, ir_key), method, budget)
+    store.write(blocks_key, BLOCK_LIST.dump_json(blocks))
+
+
+def measure(
+    store: FolderStore, ir_key: str, blocks_key: str, with_blocks: bool
+) -> tuple[measures.Row, list[measures.Row], list[dict[str, str]]]:
+    """The document's row, its blocks' rows if any expectation wants them, and the IR's flags."""
+    document, blocks = read_ir(store, ir_key), read_blocks(store, blocks_key)
+    return (
+        measures.document_row(document, blocks),
+        measures.block_rows(blocks) if with_blocks else [],
+        [flag.model_dump() for flag in document.flags],
+    )
+
+
+def texts_to_embed(store: FolderStore, blocks_keys: Sequence[str]) -> dict[UUID, str]:
+    texts = (block.embedded_text for key in blocks_keys for block in read_blocks(store, key))
+    return {text_hash(text): text for text in texts}
+
+
+def index_rows(
+    store: FolderStore, blocks_keys: Sequence[str]
+) -> tuple[list[list[BlockRow]], Segment]:
+    documents = [read_blocks(store, key) for key in blocks_keys]
+    texts = ("\n".join([*b.heading_path, b.text]) for blocks in documents for b in blocks)
+    return [list(map(_row, blocks)) for blocks in documents], Segment.of(map(terms, texts))
+
+
+def read_ir(store: FolderStore, key: str) -> Document:
+    return Document.model_validate_json(store.read(key))
+
+
+def read_blocks(store: FolderStore, key: str) -> list[Block]:
+    return BLOCK_LIST.validate_json(store.read(key))
+
+
+def _row(block: Block) -> BlockRow:
+    return BlockRow(
+        text_hash(block.embedded_text),
+        block.section,
+        block.page_start,
+        block.page_end,
+        block.type,
+        block.heading_path,
+        block.text,
+        json.dumps([box._asdict() for box in block.boxes]),
+        json.dumps(block.payload, ensure_ascii=False),
+    )

@@ -1,0 +1,1 @@
+"""Hybrid search: keywords by BM25, meaning by vectors."""

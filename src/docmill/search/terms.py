@@ -1,0 +1,51 @@
+"""Text as the terms that the keyword index holds. Documents and queries are read alike."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+import Stemmer
+
+LONGEST_TERM = 64
+
+# Scripts that put no spaces between words are indexed as single characters and pairs.
+_UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+(?:(?:[-_./']|(?<=\d),(?=\d{{3}})){_LETTER}+)*")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:[-_./']|(?<=\d),(?=\d{3}))[a-z0-9]+)*")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_PARTS = re.compile(r"\d+(?:\.\d+)*|[^\d\-_./']+")
+# Latin, Greek and Cyrillic accents, and the vowel points of Hebrew and Arabic.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_LOOK_ALIKES = str.maketrans(
+    {"’": "'", "‐": "-", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}
+)
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()  # a stemmer keeps state between calls
+
+
+def terms(text: str) -> list[str]:
+    text = fold(text)
+    words = (_ASCII_WORD if text.isascii() else WORD).findall(text)
+    return [term for word in words for term in _word_terms(word)]
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_LOOK_ALIKES)
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_terms(word: str) -> tuple[str, ...]:
+    """A code such as `10-K` or `FY2018` is a term as a whole, and so is each of its parts."""
+    if _IS_UNSPACED(word):
+        return (*word, *(a + b for a, b in pairwise(word)))
+    parts = _PARTS.findall(word.removesuffix("'s").replace(",", ""))
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    with _stemming:
+        return tuple(_stemmer.stemWords([term[:LONGEST_TERM] for term in whole + parts]))

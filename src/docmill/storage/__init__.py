@@ -1,0 +1,1 @@
+"""Where files come from, and where what is made of them is kept."""

@@ -1,0 +1,133 @@
+"""Long-lived worker processes that can be killed one at a time.
+
+`multiprocessing` would import the caller's main script again in each worker, and its pools lose
+every pending call when one worker crashes.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault
+
+T = TypeVar("T")
+
+# Each worker has a core to itself; libraries' own thread pools would only contend for it.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class _Worker:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                env=os.environ | ONE_THREAD,
+                # Native parsers print what they dislike, which may be a document's text.
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        self.pipe = Connection(ours.detach())
+
+    def kill(self) -> None:
+        if self.process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, 9)  # with any program that it started
+        self.process.wait()
+
+
+class WorkerPool:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._places = threading.Semaphore(size)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._alive: set[_Worker] = set()
+
+    def run(self, seconds: float | None, function: Callable[..., T], *arguments: object) -> T:
+        """Calls a module's function in a worker. A crash or a time-out costs only this call."""
+        with self._places:
+            worker = self._take()
+            try:
+                worker.pipe.send((function, arguments))
+                if not worker.pipe.poll(seconds):
+                    raise PassingFault(
+                        f"Reading it took more than {seconds:g} s. Raise DOCMILL_PARSE_SECONDS."
+                    )
+                failed, outcome = worker.pipe.recv()
+            except BaseException as error:
+                with self._lock:
+                    stopped = worker not in self._alive
+                    self._alive.discard(worker)
+                worker.kill()
+                if stopped:
+                    raise Outage("The run was stopped.") from None
+                if isinstance(error, EOFError | OSError):
+                    code = worker.process.returncode
+                    raise PassingFault(f"It crashed its worker (exit status {code}).") from None
+                raise
+            with self._lock:
+                self._idle.append(worker)
+        if failed:
+            raise outcome
+        result: T = outcome
+        return result
+
+    def close(self) -> None:
+        """Kills every worker. A later call starts new ones."""
+        with self._lock:
+            workers, self._alive, self._idle = self._alive, set(), []
+        for worker in workers:
+            worker.kill()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            while self._idle:
+                worker = self._idle.pop()
+                if worker.process.poll() is None:
+                    return worker
+                self._alive.discard(worker)
+            self._alive.add(worker := _Worker())
+            return worker
+
+
+def _serve(pipe: Connection) -> None:
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(_outcome(*pipe.recv()))
+
+
+def _outcome(function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[bool, object]:
+    try:
+        return False, function(*arguments)
+    except DocmillError as error:
+        return True, error
+    except MemoryError:
+        return True, PassingFault("There was not enough memory to read it.")
+    except ImportError as error:
+        return True, Outage(f"docmill's installation is incomplete: {error}")
+    except Exception as error:
+        # Only the type and the place: the message may quote the document.
+        place = f"{type(error).__name__} in {function.__name__}"
+        return True, DocumentFault(f"It met a fault in docmill ({place}).")
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(0, 9)
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])))

@@ -1,0 +1,53 @@
+"""One home with real services for the whole session, and a new database for each test."""
+
+import os
+import secrets
+
+import psycopg
+import pytest
+from hypothesis import settings
+from psycopg.conninfo import make_conninfo
+
+from docmill.local import postgres, services
+from tests.support.openai_standin import OpenAIStandIn
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+for name in [n for n in os.environ if n.startswith(("DOCMILL_", "PREFECT_API", "OPENAI_"))]:
+    del os.environ[name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    yield home
+    services.stop(home)
+
+
+@pytest.fixture
+def database_url(shared_home):
+    server, name = postgres.ensure(shared_home), f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return make_conninfo(server, dbname=name)
+
+
+@pytest.fixture
+def site(shared_home, database_url, tmp_path, monkeypatch):
+    """An empty folder of documents, and an index whose embedder records what it is sent."""
+    with OpenAIStandIn() as embedder:
+        variables = {
+            "DOCMILL_HOME": shared_home,
+            "DOCMILL_DATABASE_URL": database_url,
+            "DOCMILL_STORE": tmp_path / "store",
+            "DOCMILL_EMBEDDER": "openai:text-embedding-3-small",
+            "DOCMILL_RETRY_SECONDS": 0.01,
+            "OPENAI_BASE_URL": embedder.url,
+        }
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+        with Site(tmp_path / "documents", embedder) as site:
+            yield site

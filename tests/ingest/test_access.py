@@ -1,0 +1,104 @@
+import psycopg
+import pytest
+
+
+def test_tenants_see_only_their_own(site):
+    site.write("one/a.md", "Pelican.")
+    site.write("two/b.md", "Pelican.")
+    site.ingest("one", tenant="one")
+    site.ingest("two", tenant="two'; --")
+    assert site.found("Pelican", tenant="one") == ["a.md"]
+    assert site.found("Pelican", tenant="two'; --") == ["b.md"]
+    assert site.found("Pelican") == [] and site.documents() == {}
+
+
+def test_roles_survive_a_rename_and_a_run_without_them(site):
+    path = site.write("a.md", "Pelican.")
+    site.ingest(roles=["hr", 'le,"gal}'])
+    path.rename(site.folder / "b.md")
+    site.write("new/c.md", "Pelican.")
+    site.ingest("new")
+    site.ingest()
+
+    assert site.found("Pelican") == site.found("Pelican", roles=["le", "sales"]) == []
+    assert site.found("Pelican", roles=['le,"gal}']) == ["b.md", "new/c.md"]
+    assert site.mill.show("b.md").blocks == []
+    assert site.mill.show("b.md", roles=["hr"]).blocks
+
+
+def test_the_most_specific_source_decides(site):
+    site.write("open.md", "Pelican.")
+    site.write("hr/pay.md", "Pelican.")
+    site.ingest()
+    site.ingest("hr", roles=["hr"])
+    site.write("hr/new.md", "Pelican.")
+    site.ingest()
+    assert site.found("Pelican") == ["open.md"]
+    assert site.found("Pelican", roles=["hr"]) == ["new.md", "open.md", "pay.md"]
+
+
+@pytest.mark.parametrize(
+    ("source", "renamed", "then"),
+    [("hr", "people", ""), ("hr", "people", "people"), ("hr/pay.md", "hr/wages.md", "")],
+)
+def test_renaming_a_restricted_source_keeps_it_restricted(site, source, renamed, then):
+    site.write("open.md", "Heron.")
+    site.write("hr/pay.md", "Pelican.")
+    site.ingest(source, roles=["hr"])
+    (site.folder / source).rename(site.folder / renamed)
+    site.ingest(then)
+    assert site.found("Pelican") == []
+    assert len(site.mill.search("Pelican", roles=["hr"]).hits) == (1 if then else 2)
+
+
+def test_roles_tighten_at_once_but_widen_only_with_the_new_version(site):
+    site.write("a.json", '{"bird": "Pelican"}')
+    site.ingest()
+    site.write("a.json", "{broken")
+    assert site.ingest(roles=["hr"]).failed == 1
+    assert (site.found("Pelican"), site.found("Pelican", roles=["hr"])) == ([], ["a.json"])
+
+    site.ingest(roles=[])
+    assert site.found("Pelican") == []
+    site.write("a.json", '{"bird": "Heron"}')
+    site.ingest()
+    assert site.found("Heron") == ["a.json"]
+
+
+def test_new_roles_on_unchanged_files_cost_nothing(site):
+    site.write("a.md", "Pelican.")
+    site.ingest(roles=["hr"])
+    assert site.ingest(roles=["legal"]).run_url is None
+    assert site.found("Pelican", roles=["hr"]) == []
+    assert site.found("Pelican", roles=["legal"]) == ["a.md"]
+
+
+def test_row_security_holds_without_any_filter_of_ours(site):
+    site.write("open/a.md", "Open.")
+    site.write("hr/b.md", "Restricted.")
+    site.ingest("open")
+    site.ingest("hr", roles=["hr"])
+    site.ingest(tenant="other")
+
+    with psycopg.connect(site.mill.settings.database_url, autocommit=True) as connection:
+        connection.execute("SET ROLE docmill_reader")
+        for table in "documents", "placements", "blocks", "vectors", "segments", "postings":
+            assert connection.execute(f"SELECT * FROM docmill.{table}").fetchall() == []
+        connection.execute("SET docmill.tenant = 1")
+        assert connection.execute("SELECT text FROM docmill.blocks").fetchall() == [("Open.",)]
+        for table in "blocks_1", "versions", "sources":
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                connection.execute(f"SELECT * FROM docmill.{table}")
+
+
+def test_an_owner_who_is_no_superuser_can_run_it(site):
+    url = site.mill.settings.database_url
+    name = psycopg.conninfo.conninfo_to_dict(url)["dbname"]
+    site.sql(f"CREATE EXTENSION vector; CREATE ROLE {name} LOGIN CREATEROLE PASSWORD 'word'")
+    site.sql(f"ALTER DATABASE {name} OWNER TO {name}")
+    if site.sql("SELECT to_regrole('docmill_reader')") != [(None,)]:
+        site.sql(f"GRANT docmill_reader TO {name}")
+    site.with_settings(database_url=psycopg.conninfo.make_conninfo(url, user=name, password="word"))
+    site.write("a.md", "Pelican.")
+    assert site.ingest().indexed == 1
+    assert site.found("Pelican") == ["a.md"]
