@@ -4,6 +4,7 @@
 every pending call when one worker crashes.
 """
 
+import gc
 import os
 import socket
 import subprocess
@@ -102,6 +103,7 @@ class WorkerPool:
 
 
 def _serve(pipe: Connection) -> None:
+    gc.set_threshold(100_000)  # a document is many small objects, and few cycles
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:

@@ -167,3 +167,8 @@ def test_a_failed_file_is_tried_again_when_a_limit_is_raised(site):
     assert [d.document for d in site.documents().values() if d.outdated] == ["b.md"]
     assert site.ingest(refresh=True).indexed == 1
     assert not any(document.outdated for document in site.documents().values())
+
+
+def test_an_oversized_file_is_refused_unread(site):
+    os.truncate(site.write("huge.txt", ""), 2**40)
+    assert "DOCMILL_MAX_FILE_MB" in site.ingest().failures[0].cause

@@ -31,7 +31,6 @@ BAD_FILES = {
     "broken JSON": (b'{"secret": ', ".json", Corrupt),
     "password": (OLE + "EncryptedPackage".encode("utf-16-le"), ".xlsx", Locked),
     "old format": (OLE, ".docx", Unsupported),
-    "large": (b"x" * 2**21, ".txt", TooLarge),
     "large unpacked": (docx(paragraph("x" * 2**21)), ".docx", TooLarge),
     "deep JSON": (b"[" * 200 + b"1" + b"]" * 200, ".json", TooLarge),
     "very deep JSON": (b"[" * 100_000, ".json", TooLarge),
@@ -43,7 +42,7 @@ BAD_FILES = {
 @pytest.mark.parametrize(("data", "suffix", "fault"), BAD_FILES.values(), ids=BAD_FILES)
 def test_a_bad_file_names_its_fault_without_quoting_it(data, suffix, fault):
     with pytest.raises(fault) as caught:
-        parsed(data, suffix, max_file_mb=1, max_unpacked_mb=1)
+        parsed(data, suffix, max_unpacked_mb=1)
     assert "secret" not in str(caught.value)
 
 

@@ -61,9 +61,14 @@ def test_users_expectations_block_or_flag_the_right_documents(site):
     short = {"column": "characters", "max_value": 30}
     site.with_settings(
         expectations=[
-            dict(name="final", on="blocks", blocking=True, kwargs=no_drafts)
+            {"name": "final", "on": "blocks", "blocking": True, "kwargs": no_drafts}
             | {"type": "expect_column_values_to_not_match_regex"},
-            dict(name="short", on="blocks", kwargs=short, type="expect_column_mean_to_be_between"),
+            {
+                "name": "short",
+                "on": "blocks",
+                "kwargs": short,
+                "type": "expect_column_mean_to_be_between",
+            },
         ]
     )
     site.write("draft.md", "DRAFT.")

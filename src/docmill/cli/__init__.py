@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,9 @@ NOTHING_DONE = 2
 
 
 def main() -> None:
+    # Imports make many lasting objects, which the collector would scan again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from docmill.cli.commands import app
     from docmill.cli.terminal import show_logs, tell
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import pkgutil
 from typing import TYPE_CHECKING
 
+from docmill.embed.condense import condense
+
 if TYPE_CHECKING:
     from docmill.blocks import Block
     from docmill.extract.budget import Budget
@@ -25,4 +27,7 @@ METHODS = {
 
 def extract_blocks(document: Document, method: str, budget: Budget) -> list[Block]:
     blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(document, budget)
+    if budget.condensed:
+        for block in blocks:
+            block.embedded_text = condense(block.embedded_text)
     return blocks

@@ -13,6 +13,8 @@ CHARACTERS_A_TOKEN = 6
 class Budget:
     tokenizer: Tokenizer
     target: int
+    condensed: bool = False
+    """Whether the model is given condensed text."""
 
     @property
     def tokens(self) -> int:

@@ -21,8 +21,6 @@ def parse_bytes(data: bytes, suffix: str, options: ParseOptions) -> Document:
     parse = parser_for(suffix)
     if not data:
         raise Empty("The file is empty (0 bytes).")
-    if len(data) > options.max_file_mb * MEGABYTE:
-        raise TooLarge(f"The file is over {options.max_file_mb} MB. Raise DOCMILL_MAX_FILE_MB.")
     try:
         document = parse(data, options)
     except (DocmillError, MemoryError, ImportError):

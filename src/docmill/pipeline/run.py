@@ -63,7 +63,9 @@ class Run:
         )
         self.embedder = runtime.embedder(generation.design)
         self.sender = Sender(self.embedder, gate)
-        self.budget = Budget(self.embedder.tokenizer, generation.design.block_tokens)
+        self.budget = Budget(
+            self.embedder.tokenizer, generation.design.block_tokens, not self.embedder.remote
+        )
         self.prefix = digest(generation.tenant)
         self.turns = Turns()
         self.stopping = threading.Event()
@@ -142,6 +144,7 @@ class Run:
             "method": design.chunking,
             "tokens": design.block_tokens,
             "tokenizer": self.budget.tokenizer.id,
+            "condensed": self.budget.condensed,
         }
         content = f"{self.prefix}/content/{sha256[:2]}/{sha256}"
         ir_key = f"{content}.{parsing[:12]}.ir.json"

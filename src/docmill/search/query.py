@@ -3,6 +3,7 @@
 from docmill.db import generations
 from docmill.db.reader import reading
 from docmill.db.vectors import other_model
+from docmill.embed.condense import condense
 from docmill.errors import DocumentFault, PassingFault, SystemFault, UsageError
 from docmill.results import SearchResult
 from docmill.runtime import Runtime
@@ -27,7 +28,9 @@ def search(
 
     # Embedded before the snapshot opens, so that no transaction waits on a remote service.
     try:
-        [vector] = runtime.embedder(generation.design).embed([result.query], query=True)
+        embedder = runtime.embedder(generation.design)
+        text = result.query if embedder.remote else condense(result.query)
+        [vector] = embedder.embed([text], query=True)
         if len(vector) != generation.dimensions:
             raise other_model(generation, len(vector), generation.dimensions)
     except (SystemFault, PassingFault, DocumentFault) as fault:
