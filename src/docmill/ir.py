@@ -41,6 +41,8 @@ class Page(BaseModel):
     height: float
     ocr_confidence: float | None = None
     """From 0 to 1; None where the page was not read by OCR."""
+    layout_model: bool = False
+    """Whether the layout model was asked about it."""
 
 
 class SheetOrigin(BaseModel):

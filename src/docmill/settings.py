@@ -32,8 +32,13 @@ def usable_cores() -> int:
 
 
 class ParseOptions(BaseModel):
-    """The settings that can change what a file parses to. They are part of the IR's cache key."""
+    """What a parser is given. Those that can change its result are part of the IR's cache key."""
 
+    home: Path = Field(default_factory=lambda: Path.home() / ".docmill", exclude=True)
+    workers: PositiveInt = Field(default_factory=usable_cores, exclude=True)
+
+    layout_model: Literal["doubtful", "always", "never"] = "doubtful"
+    ocr_languages: str = Field(default="eng", pattern=r"^\w+(\+\w+)*$")
     max_file_mb: PositiveInt = 500
     max_pages: PositiveInt = 10_000
     max_unpacked_mb: PositiveInt = 2_000
@@ -57,7 +62,6 @@ class Settings(ParseOptions, BaseSettings):
         env_prefix="DOCMILL_", env_ignore_empty=True, toml_file="docmill.toml"
     )
 
-    home: Path = Field(default_factory=lambda: Path.home() / ".docmill")
     database_url: str | None = Field(default=None, repr=False)
     store: str | None = None
     prefect_api_url: str | None = Field(
@@ -75,8 +79,7 @@ class Settings(ParseOptions, BaseSettings):
     embed_concurrency: PositiveInt = 8
     embed_requests_per_minute: PositiveInt = 3_000
 
-    workers: PositiveInt = Field(default_factory=usable_cores)
-    parse_seconds: PositiveFloat = 300
+    parse_seconds: PositiveFloat = 60
     lease_seconds: PositiveFloat = 60
     retry_seconds: PositiveFloat = 1
     expectations: list[Expectation] = Field(default_factory=list)
