@@ -76,6 +76,8 @@ class PageContent:
     fills: list[Rect] = field(default_factory=list)
     curves: list[Rect] = field(default_factory=list)
     images: list[Rect] = field(default_factory=list)
+    table_hints: list[Rect] = field(default_factory=list)
+    """Where the layout model sees tables, on the pages that it was asked about."""
     turns: int = 0
     """Clockwise quarter turns from these coordinates to the page as it is shown."""
     ocr_confidence: float | None = None
