@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import docmill_run
+from benchmarks.environments import WORK
 from benchmarks.job import Job, Result
 from benchmarks.peers import coco
 from docmill.local import postgres
@@ -82,7 +83,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--work",
         type=Path,
-        default=Path.home() / ".cache" / "docmill-benchmark",
+        default=WORK,
         help="where the home and the peers' environments are kept",
     )
     return parser.parse_args()

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from benchmarks.environments import environment
 from benchmarks.job import Job, Result
 from benchmarks.measure import measure, servers_in
 from docmill.embed import hub
@@ -29,12 +28,7 @@ MODEL_TOKENS = 256
 
 
 def prepare(job: Job) -> None:
-    venv = job.work / "cocoindex" / "venv"
-    installed = venv / "installed.json"
-    if not installed.exists() or json.loads(installed.read_text()) != REQUIREMENTS:
-        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
-        subprocess.run([venv / "bin" / "pip", "install", "--quiet", *REQUIREMENTS], check=True)
-        installed.write_text(json.dumps(REQUIREMENTS))
+    environment(job.work / "cocoindex", REQUIREMENTS)
     _model(job)
 
 

@@ -12,16 +12,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from docmill import pulse
 from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault
 
 T = TypeVar("T")
 
 # Each worker has a core to itself; libraries' own thread pools would only contend for it.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
+# A call that goes on this long gives up its place, so that a long scan holds up no other file.
+SLOW_SECONDS = 3
+PULSE_SECONDS = 0.1
 
 
 class _Worker:
@@ -40,6 +44,18 @@ class _Worker:
             )
         self.pipe = Connection(ours.detach())
 
+    def reply(self, seconds: float | None, when_slow: Callable[[], None]) -> tuple[bool, Any]:
+        started = time.monotonic()
+        while self.pipe.poll(seconds):
+            if (message := self.pipe.recv()) is not None:  # None is a pulse
+                failed, outcome = message
+                return failed, outcome
+            if time.monotonic() - started > SLOW_SECONDS:
+                when_slow()
+        raise PassingFault(
+            f"Reading it made no progress for {seconds:g} s. Raise DOCMILL_PARSE_SECONDS."
+        )
+
     def kill(self) -> None:
         if self.process.poll() is None:
             with suppress(ProcessLookupError):
@@ -56,29 +72,19 @@ class WorkerPool:
         self._alive: set[_Worker] = set()
 
     def run(self, seconds: float | None, function: Callable[..., T], *arguments: object) -> T:
-        """Calls a module's function in a worker. A crash or a time-out costs only this call."""
-        with self._places:
+        """Calls a module's function in a worker, which is killed after `seconds` without a pulse.
+
+        A crash or a time-out costs only this call.
+        """
+        with ExitStack() as place:
+            place.enter_context(self._places)
             worker = self._take()
             try:
                 worker.pipe.send((function, arguments))
-                if not worker.pipe.poll(seconds):
-                    raise PassingFault(
-                        f"Reading it took more than {seconds:g} s. Raise DOCMILL_PARSE_SECONDS."
-                    )
-                failed, outcome = worker.pipe.recv()
+                failed, outcome = worker.reply(seconds, when_slow=place.close)
             except BaseException as error:
-                with self._lock:
-                    stopped = worker not in self._alive
-                    self._alive.discard(worker)
-                worker.kill()
-                if stopped:
-                    raise Outage("The run was stopped.") from None
-                if isinstance(error, EOFError | OSError):
-                    code = worker.process.returncode
-                    raise PassingFault(f"It crashed its worker (exit status {code}).") from None
-                raise
-            with self._lock:
-                self._idle.append(worker)
+                raise self._lose(worker, error) from None
+            self._give_back(worker)
         if failed:
             raise outcome
         result: T = outcome
@@ -90,6 +96,24 @@ class WorkerPool:
             workers, self._alive, self._idle = self._alive, set(), []
         for worker in workers:
             worker.kill()
+
+    def _give_back(self, worker: _Worker) -> None:
+        with self._lock:
+            if len(self._idle) < self.size:
+                return self._idle.append(worker)
+            self._alive.discard(worker)
+        return worker.kill()
+
+    def _lose(self, worker: _Worker, error: BaseException) -> BaseException:
+        with self._lock:
+            stopped = worker not in self._alive
+            self._alive.discard(worker)
+        worker.kill()
+        if stopped:
+            return Outage("The run was stopped.")
+        if isinstance(error, EOFError | OSError):
+            return PassingFault(f"It crashed its worker (exit status {worker.process.returncode}).")
+        return error
 
     def _take(self) -> _Worker:
         with self._lock:
@@ -105,6 +129,15 @@ class WorkerPool:
 def _serve(pipe: Connection) -> None:
     gc.set_threshold(100_000)  # a document is many small objects, and few cycles
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    last_pulse = 0.0
+
+    def pass_on_pulse() -> None:
+        nonlocal last_pulse
+        if time.monotonic() - last_pulse > PULSE_SECONDS:
+            last_pulse = time.monotonic()
+            pipe.send(None)
+
+    pulse.listeners.append(pass_on_pulse)
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_outcome(*pipe.recv()))

@@ -1,12 +1,6 @@
 import json
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
-from docmill.errors import PassingFault
-from docmill.workers import WorkerPool
 from tests.support.site import eventually, prose
 
 
@@ -97,15 +91,7 @@ def test_a_parse_that_overruns_is_killed(site):
     site.write("slow.md", prose(1, 20_000))
     site.with_settings(parse_seconds=0.05)
     [failure] = site.ingest().failures
-    assert "more than 0.05 s" in failure.cause
-
-
-def test_a_crash_costs_only_its_own_call():
-    pool = WorkerPool(1)
-    with pytest.raises(PassingFault, match="crashed"):
-        pool.run(30, signal.raise_signal, signal.SIGKILL)
-    assert pool.run(30, os.getpid) != os.getpid()
-    pool.close()
+    assert "no progress for 0.05 s" in failure.cause
 
 
 def test_after_a_kill_the_next_run_finishes_with_the_same_blocks(site):

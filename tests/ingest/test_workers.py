@@ -1,0 +1,44 @@
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from docmill.errors import PassingFault
+from docmill.workers import WorkerPool
+from tests.support.site import eventually
+
+BEAT_UNTIL_REMOVED = """
+import pathlib, time, docmill.pulse
+path = pathlib.Path({!r})
+path.touch()
+while path.exists():
+    docmill.pulse.beat()
+    time.sleep(0.02)
+"""
+
+
+@pytest.fixture
+def pool():
+    with closing(WorkerPool(1)) as pool:
+        yield pool
+
+
+def test_a_crash_or_a_hang_costs_only_its_own_call(pool):
+    with pytest.raises(PassingFault, match="crashed"):
+        pool.run(30, signal.raise_signal, signal.SIGKILL)
+    with pytest.raises(PassingFault, match="no progress"):
+        pool.run(0.1, time.sleep, 3_600)
+    assert pool.run(30, os.getpid) != os.getpid()
+
+
+def test_slow_work_that_moves_is_not_killed_and_holds_up_nobody(pool, tmp_path):
+    marker = tmp_path / "running"
+    pool.run(30, os.getpid)
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(pool.run, 2, exec, BEAT_UNTIL_REMOVED.format(str(marker)), {})
+        eventually(marker.exists)
+        pool.run(30, marker.unlink)  # which only a second worker can do
+    assert slow.result() is None
