@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from docmill.errors import Corrupt, DocmillError, Empty, TooLarge
@@ -16,13 +17,29 @@ MEGABYTE = 1024 * 1024
 
 def parse_bytes(data: bytes, suffix: str, options: ParseOptions) -> Document:
     """`suffix` is in lower case, with its dot. A bad file raises a `DocumentFault`."""
-    from docmill.parse.clean import clean_document
+    from docmill.parse.limits import unpacking
 
-    parse = parser_for(suffix)
+    with unpacking(options):
+        return _parse(data, suffix, options)
+
+
+def parse_embedded(data: bytes, name: str, options: ParseOptions) -> Document:
+    """A file inside the one being parsed, with which it shares the limits."""
+    from docmill.parse.limits import spend_on_embedded
+
+    inner = spend_on_embedded(len(data), options)
+    return _parse(data, PurePosixPath(name).suffix.lower(), inner)
+
+
+def _parse(data: bytes, suffix: str, options: ParseOptions) -> Document:
+    from docmill.parse.clean import clean_document
+    from docmill.parse.sniff import true_suffix
+
     if not data:
         raise Empty("The file is empty (0 bytes).")
     try:
-        document = parse(data, options)
+        suffix = true_suffix(data, suffix)
+        document = parser_for(suffix)(data, options)
     except (DocmillError, MemoryError, ImportError):
         raise
     except RecursionError:

@@ -1,6 +1,7 @@
 """JSON: a section for each property, titled by its path, with "key: value" lines below it."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from docmill.errors import Corrupt
@@ -14,6 +15,7 @@ MAX_INLINE_CHARS = 800
 MAX_TOP_SECTIONS = 100
 """A file with more properties than this is a look-up table, whose short entries stay together."""
 
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _SCHEMA_MAPS = {"properties", "patternProperties", "definitions", "$defs"}
 
 # An object is a tuple of pairs, which keeps repeated keys; a number stays as it was spelled.
@@ -22,22 +24,26 @@ Value = Members | list["Value"] | str | bool | None
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    text = decode(data)
-    if not text.strip():
-        return Document(format="json")
+    values = values_in(decode(data))
+    value = values[0] if len(values) == 1 else values
+    return Document(format="json", elements=read_value(value, options))
+
+
+def values_in(text: str) -> list[Value]:
+    """One value or many in a row, since JSON Lines is often saved as .json."""
+    decoder = json.JSONDecoder(
+        object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str, strict=False
+    )
+    values, end = [], 0
     try:
-        value = json.loads(
-            text,
-            object_pairs_hook=tuple,
-            parse_int=str,
-            parse_float=str,
-            parse_constant=str,
-            strict=False,
-        )
+        while start := _NOT_SPACE.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values.append(value)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise Corrupt(f"The file is not valid JSON at {where}: {error.msg}.") from None
-    return Document(format="json", elements=read_value(value, options))
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise Corrupt(f"The file is not valid JSON at {where}: {cause}.") from None
+    return values
 
 
 def read_value(value: Value, options: ParseOptions) -> list[Element]:
