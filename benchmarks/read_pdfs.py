@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -50,6 +51,11 @@ def layout_model() -> Reader:
     return lambda file: {"pages": len(to_markdown(str(file), page_chunks=True, use_ocr=False))}
 
 
+def cpu_seconds() -> float:
+    """With children, such as Tesseract."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 READERS = {
     "docmill": docmill,
     "PyMuPDF text": plain_text,
@@ -61,7 +67,7 @@ if __name__ == "__main__":
     name, *files = sys.argv[1:]
     read = READERS[name]()
     totals: Counter[str] = Counter()
-    started = sum(os.times()[:4])  # with children, such as Tesseract
+    started = cpu_seconds()
     for file in files:
         totals.update(read(Path(file)))
-    print(json.dumps({**totals, "cpu": sum(os.times()[:4]) - started}))
+    print(json.dumps({**totals, "cpu": cpu_seconds() - started}))

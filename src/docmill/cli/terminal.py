@@ -59,8 +59,12 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             last_line = time.monotonic()
             tell(f"{done:,} of {progress.due:,} files done. {detail}")
 
-    with ExitStack() as stack:
-        yield report
+    try:
+        with ExitStack() as stack:
+            yield report
+    except KeyboardInterrupt:
+        tell("Stopped. Nothing is lost: run the command again to go on.")
+        raise
 
 
 @contextmanager

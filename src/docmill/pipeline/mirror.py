@@ -172,14 +172,16 @@ class _Mirror:
         if not _finished(known):
             return known.fingerprint != entry.fingerprint
         retry = known.status == "FAILED" or self.request.refresh
-        if known.sha256 is None or (retry and known.recipe != self.runtime.recipe):
+        if retry and known.recipe != self.runtime.recipe:
+            return True
+        most_mb = self.runtime.settings.max_file_mb
+        if known.sha256 is None and entry.size <= most_mb * 2**20:  # it could not be read
             return True
         if known.dead_letter and self.request.refresh:
             return True
         if known.settled and known.fingerprint == entry.fingerprint:
             return False
         with suppress(DocumentFault):
-            most_mb = self.runtime.settings.max_file_mb
             return known.size != entry.size or known.sha256 != folder.sha256(known.uri, most_mb)
         return True
 
