@@ -1,9 +1,10 @@
-"""The zip package that Word, Excel and PowerPoint files share."""
+"""The zip package that office files share."""
 
 import posixpath
 import re
+from collections.abc import Iterator
 from io import BytesIO
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -15,9 +16,12 @@ from docmill.settings import ParseOptions
 
 Node = etree._Element
 
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
-_NEEDS_PASSWORD = "The file is protected by a password. Save a copy without one."
+NEEDS_PASSWORD = "The file is protected by a password. Save a copy without one."
 _STRICT_NAME = re.compile(rb"""(=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 
 
@@ -30,15 +34,15 @@ class Package:
     """ISO Strict files are given the usual namespaces, so readers know only one set."""
 
     def __init__(self, data: bytes, options: ParseOptions) -> None:
-        if data.startswith(_OLE_SIGNATURE):
+        if data.startswith(OLE_SIGNATURE):
             if _ENCRYPTED_STREAM in data:
-                raise Locked(_NEEDS_PASSWORD)
+                raise Locked(NEEDS_PASSWORD)
             raise Unsupported("The file is in an Office 97-2003 format. Save it as .docx or .xlsx.")
         self.file = BytesIO(data)
         self._zip = ZipFile(self.file)
         members = self._zip.infolist()
         if any(member.flag_bits & 1 for member in members):
-            raise Locked(_NEEDS_PASSWORD)
+            raise Locked(NEEDS_PASSWORD)
         # zipfile never returns more than a member declares, so the declared sizes can be trusted.
         if sum(member.file_size for member in members) > options.max_unpacked_mb * MEGABYTE:
             raise TooLarge(
@@ -47,12 +51,29 @@ class Package:
             )
         self._names = {m.filename.lower().replace("\\", "/"): m.filename for m in members}
         self._links: dict[str, dict[str, Link]] = {}
-        if _STRICT_NAME.search(self._read("_rels/.rels")):
+        if self.has("_rels/.rels") and _STRICT_NAME.search(self.read("_rels/.rels")):
             self._leave_strict()
+
+    def has(self, part: str) -> bool:
+        return part.lower() in self._names
+
+    def read(self, part: str) -> bytes:
+        with self._open(part) as file:
+            return file.read()
+
+    def stream(self, part: str, *tags: str) -> Iterator[Node]:
+        """Each element with one of these tags as it ends. It is dropped once it has been seen."""
+        with self._open(part) as file:
+            nodes = etree.iterparse(file, tag=tags, resolve_entities=False, huge_tree=True)
+            for _, node in nodes:
+                yield node
+                node.clear()
+                if (before := node.getprevious()) is not None and before.tag == node.tag:
+                    node.getparent().remove(before)
 
     def xml(self, part: str) -> Node:
         parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
-        return etree.fromstring(self._read(part), parser)
+        return etree.fromstring(self.read(part), parser)
 
     def links(self, part: str) -> dict[str, Link]:
         """The parts that `part` refers to, by relationship id. "" is the package itself."""
@@ -63,27 +84,35 @@ class Package:
     def _read_links(self, part: str) -> dict[str, Link]:
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        if listing.lower() not in self._names:
+        if not self.has(listing):
             return {}
         links = {}
         for link in self.xml(listing).iterchildren("{*}Relationship"):
-            path = posixpath.join("/", folder, unquote(link.get("Target", "")))
+            path = posixpath.join("/", folder, unquote(link.get("Target", "")).replace("\\", "/"))
             target = posixpath.normpath(path).lstrip("/")
-            if target.lower() in self._names:
+            if self.has(target):
                 links[link.get("Id", "")] = Link(posixpath.basename(link.get("Type", "")), target)
         return links
 
     def linked(self, part: str, kind: str) -> str | None:
-        return next((link.part for link in self.links(part).values() if link.kind == kind), None)
+        return next(iter(self.all_linked(part, kind)), None)
+
+    def all_linked(self, part: str, kind: str) -> list[str]:
+        return list(dict.fromkeys(to.part for to in self.links(part).values() if to.kind == kind))
+
+    def companion(self, part: str, kind: str) -> str | None:
+        """A part such as the styles. Some writers leave it under its usual name with no link."""
+        usual = posixpath.join(posixpath.dirname(part), f"{kind}.xml")
+        return self.linked(part, kind) or (usual if self.has(usual) else None)
 
     def title(self) -> str:
         part = self.linked("", "core-properties")
         return self.xml(part).findtext("{*}title", "") if part else ""
 
-    def _read(self, part: str) -> bytes:
-        if part.lower() not in self._names:
+    def _open(self, part: str) -> IO[bytes]:
+        if not self.has(part):
             raise Corrupt("The file is a zip archive, but not a complete Office document.")
-        return self._zip.read(self._names[part.lower()])
+        return self._zip.open(self._names[part.lower()])
 
     def _leave_strict(self) -> None:
         self.file = BytesIO()
@@ -92,3 +121,12 @@ class Package:
                 usual = rb"\1http://schemas.openxmlformats.org/\2/2006/"
                 copy.writestr(name, _STRICT_NAME.sub(usual, self._zip.read(name)))
         self._zip = ZipFile(self.file)
+
+
+def drawn_text(root: Node) -> str:
+    """The words of a shape, a diagram or a chart's titles, a line for each paragraph."""
+    paragraphs = root.iter(DRAWING + "p")
+    lines = (
+        "".join(n.text or " " for n in p.iter(DRAWING + "t", DRAWING + "br")) for p in paragraphs
+    )
+    return "\n".join(filter(None, map(str.strip, lines)))

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from docmill.errors import TooLarge
 from docmill.ir import Element, SheetOrigin, Span, Table
 from docmill.parse.limits import check_table_size
-from docmill.parse.sheets.sheet import Sheet, is_figure, is_labels, is_value
+from docmill.parse.sheets.headers import SAMPLE_ROWS, is_header, starts_table
+from docmill.parse.sheets.sheet import Sheet, column_letters, has_word, is_figure, is_labels
+from docmill.pulse import beat
 
 MAX_TITLE_ROWS = 10
 MAX_HEADER_ROWS = 4
+MAX_TABLES_ABREAST = 50
+MAX_PADDING = 5_000_000
+"""Empty cells that a table may have beyond a hundred for each filled one."""
 
 
 @dataclass
@@ -23,11 +29,10 @@ class _Region:
     columns: set[int]
 
 
-def sheet_elements(sheet: Sheet) -> list[Element]:
-    if not sheet.rows:
-        return []
-    elements = [Element(kind="heading", text=sheet.name, level=1)]
+def sheet_tables(sheet: Sheet) -> list[Element]:
+    elements: list[Element] = []
     for part in _side_by_side(sheet):
+        beat()
         grid = _Grid(part)
         for region in grid.regions():
             lines = [" | ".join(t for _, t in sorted(part.rows[n].items())) for n in region.titles]
@@ -43,19 +48,15 @@ def _side_by_side(sheet: Sheet) -> list[Sheet]:
     parts = [sheet]
     for band in list(sheet.bands()):
         gaps = [b for a, b in pairwise(sorted(sheet.columns(band))) if b > a + 1]
-        for edge in reversed(gaps):
+        for edge in reversed(gaps[:MAX_TABLES_ABREAST]):
             numbers = [number for number in band if max(sheet.rows.get(number, [0])) >= edge]
             top = sheet.rows[numbers[0]]
             left = {column: text for column, text in top.items() if column < edge}
             right = {column: text for column, text in top.items() if column >= edge}
-            if min(len(numbers), len(right)) > 1 and is_labels(right) and not is_labels(left):
+            has_names = is_labels(right) and all(map(has_word, right.values()))
+            if min(len(numbers), len(right)) > 1 and has_names and not is_labels(left):
                 parts.append(sheet.cut(numbers, edge))
     return parts
-
-
-def _column_letters(column: int) -> str:
-    before, letter = divmod(column - 1, 26)
-    return (_column_letters(before) if before else "") + chr(ord("A") + letter)
 
 
 class _Grid:
@@ -76,7 +77,7 @@ class _Grid:
                 continue
             start = self._header_start(band, columns)
             rows = band[start:]
-            if table and self._continues(table, rows):
+            if table and self._continues(table, rows, titled=bool(loose or start)):
                 table.rows += loose + band
                 table.columns |= self.sheet.columns(loose) | columns
             else:
@@ -92,23 +93,28 @@ class _Grid:
     def table(self, region: _Region) -> Table:
         numbers, columns = region.rows, sorted(region.columns)
         check_table_size(len(numbers), len(columns))
+        filled = sum(len(self.rows[number]) for number in numbers)
+        if len(numbers) * len(columns) > 100 * filled + MAX_PADDING:
+            raise TooLarge("A sheet's cells are scattered over too vast a range. Split it.")
         rows = [[self.rows[n].get(column, "") for column in columns] for n in numbers]
-        spans = []
+        spans, room = [], len(numbers) * len(columns)
         for top, number in enumerate(numbers):
             for merge in self.merges.get(number, ()):
                 left = bisect_left(columns, merge.column)
                 right = bisect_left(columns, merge.column + merge.columns)
                 bottom = bisect_left(numbers, number + merge.rows)
                 text = rows[top][left]
-                if text and (bottom - top) * (right - left) > 1:
+                size = (bottom - top) * (right - left)
+                if text and 1 < size <= room:  # only merges that overlap can run out of room
+                    room -= size
                     for row in rows[top:bottom]:  # a merge hides whatever lies under it
                         row[left:right] = [""] * (right - left)
                     rows[top][left] = text
                     spans.append(Span(top, left, bottom - top, right - left))
         origin = SheetOrigin(
             sheet=self.sheet.name,
-            first_column=_column_letters(columns[0]),
-            last_column=_column_letters(columns[-1]),
+            first_column=column_letters(columns[0]),
+            last_column=column_letters(columns[-1]),
             row_numbers=numbers,
         )
         return Table(rows=rows, header_rows=region.header_rows, spans=spans, origin=origin)
@@ -124,7 +130,8 @@ class _Grid:
         widest = max(len(self.rows[number]) for number in top)
         full = (at for at, n in enumerate(top) if len(self.rows[n]) > max(widest / 2, 1))
         start = next(full, 0)
-        if not is_labels(self.rows[band[start]]):  # data, so a sparse row above may be its header
+        if not is_header(self.sheet, band[start : start + SAMPLE_ROWS]):
+            # It is data, so a sparse row above may be its header.
             start = next((at for at, n in enumerate(top) if len(self.rows[n]) > 1), 0)
         while start and self._groups_columns(band[start - 1], band[start]):
             above = self.rows[band[start - 1]]
@@ -134,12 +141,12 @@ class _Grid:
         return start
 
     def _header_rows(self, rows: list[int]) -> int:
-        if not is_labels(self.rows[rows[0]]):
+        if not is_header(self.sheet, rows[:SAMPLE_ROWS]):
             return 0
         count = 1
         while (
             count < min(MAX_HEADER_ROWS, len(rows) - 1)
-            and is_labels(self.rows[rows[count]])
+            and is_header(self.sheet, rows[count : count + SAMPLE_ROWS])
             and self._groups_columns(rows[count - 1], rows[count])
         ):
             count += 1
@@ -147,27 +154,25 @@ class _Grid:
 
     def _groups_columns(self, upper: int, lower: int) -> bool:
         """Whether a merged cell of the upper row stands over several cells of the lower."""
-        below = self.rows[lower]
+        below = sorted(self.rows[lower])
         return any(
-            sum(merge.column <= column < merge.column + merge.columns for column in below) > 1
+            bisect_left(below, merge.column + merge.columns) - bisect_left(below, merge.column) > 1
             for merge in self.merges.get(upper, ())
         )
 
-    def _continues(self, table: _Region, rows: list[int]) -> bool:
+    def _continues(self, table: _Region, rows: list[int], titled: bool) -> bool:
         first, columns = self.rows[rows[0]], self.sheet.columns(rows)
-        if not is_labels(self.rows[rows[0]]):
-            return len(columns & table.columns) > len(columns) / 2
-        if not columns <= table.columns or first == self.rows[table.rows[0]]:
-            return False
-        if not table.header_rows:
+        if not is_labels(first):
+            fits = len(columns & table.columns) > len(columns) / 2
+            return fits and not (titled and is_header(self.sheet, rows[:SAMPLE_ROWS], bold=False))
+        if not table.header_rows or first == self.rows[table.rows[0]]:
             return False
         if len(table.rows) == table.header_rows:
-            return True
-        # A header has words or years where the rows before it, or after it, have figures.
-        neighbours = [self.rows[number] for number in (table.rows[-1], *rows[1:2])]
-        return not any(self._names_values(first, row) for row in neighbours)
-
-    @staticmethod
-    def _names_values(header: dict[int, str], row: dict[int, str]) -> bool:
-        pairs = [(header[c], text) for c, text in row.items() if c in header and is_value(text)]
-        return bool(pairs) and all(not is_value(name) or is_figure(text) for name, text in pairs)
+            return len(columns & table.columns) > len(columns) / 2
+        if not columns <= table.columns:
+            return False
+        # In a table with sections, the first section's label comes straight after the header.
+        has_sections = len(self.rows[table.rows[table.header_rows]]) == 1
+        titled_alike = titled and bool(table.titles) and not has_sections
+        above = table.rows[max(table.header_rows, len(table.rows) - SAMPLE_ROWS) :]
+        return not starts_table(self.sheet, table.rows[0], above, rows[:SAMPLE_ROWS], titled_alike)

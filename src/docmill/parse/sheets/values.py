@@ -1,10 +1,18 @@
 """A cell's value as Excel shows it. Dates are in ISO order, which no reader can mistake."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from math import isfinite
 from typing import NamedTuple
+
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+LAST_DAY = 2_958_465
+"""The end of the year 9999."""
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)|[0#?.,]*[0#?][0#?.,]*|.', re.S)
 _DIGITS = re.compile(r"[0#?.,]*[0#?][0#?.,]*")
@@ -22,13 +30,22 @@ class _Section(NamedTuple):
     percent: int
 
 
-def shown(value: object, number_format: str) -> str:
-    if isinstance(value, str):
-        return value.strip()
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return _number(value, number_format)
+def shown_number(value: float, number_format: str, from_1904: bool = False) -> str:
+    """Excel stores a date as a count of days, and only its format tells it from a number."""
+    is_date, is_duration = _time_kind(number_format)
+    if is_date and (is_duration or 0 <= value <= LAST_DAY):
+        epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
+        with suppress(OverflowError):
+            return shown_time(from_excel(value, epoch, is_duration), number_format)
+    return _general(value) if is_date or not isfinite(value) else _number(value, number_format)
+
+
+@lru_cache(maxsize=1024)
+def _time_kind(number_format: str) -> tuple[bool, bool]:
+    return is_date_format(number_format), is_timedelta_format(number_format)
+
+
+def shown_time(value: date | time | timedelta, number_format: str) -> str:
     if isinstance(value, datetime):
         return _moment(value, number_format)
     if isinstance(value, time):
@@ -37,25 +54,27 @@ def shown(value: object, number_format: str) -> str:
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
         text = f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}"
         return f"{text}:{seconds:02}" if "s" in number_format.lower() else text
-    return value.isoformat() if isinstance(value, date) else ""
+    return value.isoformat()
 
 
 def _moment(value: datetime, number_format: str) -> str:
     codes = "".join(t for t in _TOKEN.findall(number_format.lower()) if len(t) == 1)
     if "h" in codes or "s" in codes:
-        clock = shown(value.time(), codes)
+        clock = shown_time(value.time(), codes)
         return f"{value.date()} {clock}" if "d" in codes or "y" in codes else clock
     is_month = "y" in codes and "m" in codes and "d" not in codes
     return value.date().isoformat()[: 7 if is_month else None]
 
 
 def _general(value: float) -> str:
+    if isinstance(value, int):
+        return str(value)
     return f"{value:.15g}".upper()  # Excel keeps 15 digits, which hides binary noise
 
 
 def _number(value: float, number_format: str) -> str:
     if number_format == "General" or _CONDITION.search(number_format):
-        return str(value) if isinstance(value, int) else _general(value)
+        return _general(value)
     if exponent := _EXPONENT.search(number_format):
         return f"{value:.{len(exponent[1] or '')}E}"
     sections = _sections(number_format)
