@@ -18,45 +18,26 @@ if TYPE_CHECKING:
 PARSER_VERSION = 1
 """Part of the IR's cache key: raise it whenever the same bytes would parse differently."""
 
-PARSERS = {
-    ".csv": "sheets.csv",
-    ".docm": "docx",
-    ".docx": "docx",
-    ".dotx": "docx",
-    ".eml": "mail",
-    ".epub": "epub",
-    ".htm": "html",
-    ".html": "html",
-    ".jpeg": "image",
-    ".jpg": "image",
-    ".json": "json",
-    ".jsonl": "jsonl",
-    ".log": "text",
-    ".markdown": "markdown",
-    ".md": "markdown",
-    ".mht": "mail",
-    ".mhtml": "mail",
-    ".msg": "outlook",
-    ".ndjson": "jsonl",
-    ".ods": "sheets.ods",
-    ".pdf": "pdf",
-    ".png": "image",
-    ".potx": "slides",
-    ".ppsx": "slides",
-    ".pptm": "slides",
-    ".pptx": "slides",
-    ".rst": "text",
-    ".text": "text",
-    ".tif": "image",
-    ".tiff": "image",
-    ".tsv": "sheets.csv",
-    ".txt": "text",
-    ".xhtml": "html",
-    ".xls": "sheets.xls",
-    ".xlsm": "sheets.xlsx",
-    ".xlsx": "sheets.xlsx",
-    ".xml": "xml",
+_SUFFIXES = {
+    "docx": ".docx .docm .dotm .dotx",
+    "epub": ".epub",
+    "html": ".htm .html .xhtml",
+    "image": ".jpeg .jpg .png .tif .tiff",
+    "json": ".json",
+    "jsonl": ".jsonl .ndjson",
+    "mail": ".eml .mht .mhtml",
+    "markdown": ".markdown .md",
+    "outlook": ".msg",
+    "pdf": ".pdf",
+    "sheets.csv": ".csv .tab .tsv",
+    "sheets.ods": ".ods",
+    "sheets.xls": ".xls",
+    "sheets.xlsx": ".xlsx .xlsm .xltm .xltx",
+    "slides": ".pptx .pptm .ppsx .potx",
+    "text": ".txt .text .rst .log",
+    "xml": ".xml",
 }
+PARSERS = {suffix: parser for parser, listed in _SUFFIXES.items() for suffix in listed.split()}
 
 
 def is_supported(suffix: str) -> bool:
@@ -66,6 +47,6 @@ def is_supported(suffix: str) -> bool:
 def parser_for(suffix: str) -> Parser:
     if not is_supported(suffix):
         kind = f"{suffix} files" if suffix else "files without an extension"
-        raise Unsupported(f"docmill does not read {kind}. It reads {', '.join(PARSERS)}.")
+        raise Unsupported(f"docmill does not read {kind}. Save it as PDF, Word or text.")
     parse: Parser = import_module(f"docmill.parse.{PARSERS[suffix]}").parse
     return parse

@@ -56,7 +56,11 @@ class _Paragraph:
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    paragraphs = _paragraphs([line.rstrip() for line in decode(data).splitlines()])
+    return Document(format="text", elements=read_text(decode(data)))
+
+
+def read_text(source: str) -> list[Element]:
+    paragraphs = _paragraphs([line.rstrip() for line in source.splitlines()])
     _mark_headings(paragraphs)
     ranks = sorted({p.heading_rank for p in paragraphs if p.heading_rank is not None})
     elements = []
@@ -76,7 +80,7 @@ def parse(data: bytes, options: ParseOptions) -> Document:
         if element.kind != "list_item":
             indents = []
         elements.append(element)
-    return Document(format="text", elements=elements)
+    return elements
 
 
 def _paragraphs(lines: list[str]) -> list[_Paragraph]:

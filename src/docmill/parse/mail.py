@@ -1,0 +1,110 @@
+"""E-mail: its subject, addresses and body, and then each attachment."""
+
+import mimetypes
+import re
+from collections.abc import Iterator
+from email.message import MIMEPart
+from io import BytesIO
+from pathlib import PurePosixPath
+
+from unstructured.partition.email import EmailPartitioningContext
+
+from docmill.errors import Corrupt, Locked
+from docmill.ir import Document, Element
+from docmill.parse.decode import decode
+from docmill.parse.embedded import attach
+from docmill.parse.formats import is_supported
+from docmill.parse.html import read_page
+from docmill.parse.letter import opening
+from docmill.parse.limits import check_nesting
+from docmill.parse.text import read_text
+from docmill.settings import ParseOptions
+
+_BODIES = ("text/html", "text/plain")
+_SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
+# Only the built-in table, so that a result does not depend on the machine's own.
+_TYPES = mimetypes.MimeTypes()
+
+
+def parse(data: bytes, options: ParseOptions) -> Document:
+    if not re.match(rb"[!-9;-~]+:[^\0]|From ", data):
+        data = decode(data).lstrip().encode()  # saved by an editor, with a byte order mark
+    mail = EmailPartitioningContext(file=BytesIO(data))
+    message = mail.msg
+    if not message.keys():
+        raise Corrupt("The file is not an e-mail: it has no headers.")
+    enveloped = message.get_param("smime-type") == "enveloped-data"
+    if enveloped or message.get_content_type() == "multipart/encrypted":
+        raise Locked("The e-mail is encrypted. Save a decrypted copy.")
+    document = opening(
+        str(mail.subject or ""),
+        From=mail.from_address,
+        To=", ".join(mail.to_addresses or ()),
+        Cc=", ".join(mail.cc_addresses or ()),
+        Date=next((text for name, text in message.raw_items() if name.lower() == "date"), ""),
+    )
+    attachments = []
+    for part in _parts(message, 0, options):
+        if _is_body(part):
+            document.elements += _body(part, options)
+        elif not _is_decoration(part):
+            attachments.append(part)
+    for part in attachments:
+        attach(document, _content(part), _name(part), options)
+    return document
+
+
+def _parts(part: MIMEPart, depth: int, options: ParseOptions) -> Iterator[MIMEPart]:
+    check_nesting(depth, options)
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+        yield part
+        return
+    groups = [list(_parts(inner, depth + 1, options)) for inner in part.iter_parts()]
+    chosen = groups
+    if part.get_content_subtype() == "alternative":
+        # The last version is the richest.
+        chosen = [g for g in groups if any(_is_body(p) and _body(p, options) for p in g)][-1:]
+    for group in groups:
+        yield from (inner for inner in group if group in chosen or not _is_body(inner))
+
+
+def _is_body(part: MIMEPart) -> bool:
+    # A multipart whose boundary is missing still holds its text.
+    is_text = part.get_content_type() in _BODIES or part.get_content_maintype() == "multipart"
+    return is_text and not part.is_attachment() and not part.get_filename()
+
+
+def _is_decoration(part: MIMEPart) -> bool:
+    """Logos, style sheets and signatures."""
+    linked = "Content-ID" in part or "Content-Location" in part
+    styling = (
+        part.get_content_maintype() in ("image", "font") or part.get_content_subtype() == "css"
+    )
+    if linked and styling and not part.is_attachment():
+        return True
+    return bool(_SIGNATURE.fullmatch(part.get_content_type()))
+
+
+def _body(part: MIMEPart, options: ParseOptions) -> list[Element]:
+    text = decode(_content(part), part.get_content_charset())
+    if part.get_content_subtype() == "html":
+        return read_page(text, options).elements
+    return read_text(text)
+
+
+def _content(part: MIMEPart) -> bytes:
+    payload = part.get_payload(decode=True)
+    if isinstance(payload, bytes):
+        return payload
+    as_written = part.policy.clone(refold_source="none")
+    inner = part.get_payload()
+    return b"".join(p.as_bytes(policy=as_written) for p in inner if isinstance(p, MIMEPart))
+
+
+def _name(part: MIMEPart) -> str:
+    name = part.get_filename() or "attachment"
+    if is_supported(PurePosixPath(name).suffix.lower()):
+        return name
+    kind = part.get_content_type()
+    suffix = ".eml" if kind == "message/rfc822" else _TYPES.guess_extension(kind) or ""
+    return name + suffix if is_supported(suffix) else name

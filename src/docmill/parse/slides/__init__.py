@@ -1,0 +1,40 @@
+"""PowerPoint: a page for each slide, its title as a heading, its shapes, and then its notes."""
+
+from pptx.slide import Slide
+
+from docmill.errors import TooLarge
+from docmill.ir import Box, Document, Element, Page
+from docmill.parse.ooxml import Package
+from docmill.parse.slides.graphics import read_graphic
+from docmill.parse.slides.partitioner import Partitioner
+from docmill.parse.slides.shapes import POINT, placed_shapes
+from docmill.settings import ParseOptions
+
+_DEFAULT_SIZE = 720 * POINT, 540 * POINT
+
+
+def parse(data: bytes, options: ParseOptions) -> Document:
+    package = Package(data, options)
+    partitioner = Partitioner(package.file)
+    deck = partitioner.deck
+    if len(deck.slides) > options.max_pages:
+        raise TooLarge(f"The file has over {options.max_pages:,} slides. Raise DOCMILL_MAX_PAGES.")
+    width = (deck.slide_width or _DEFAULT_SIZE[0]) / POINT
+    height = (deck.slide_height or _DEFAULT_SIZE[1]) / POINT
+    document = Document(format="pptx", title=package.title())
+    for number, slide in enumerate(deck.slides, 1):
+        document.pages.append(Page(number=number, width=width, height=height))
+        document.elements += _slide(slide, Box(number, 0, 0, width, height), partitioner, options)
+    return document
+
+
+def _slide(slide: Slide, page: Box, reader: Partitioner, options: ParseOptions) -> list[Element]:
+    elements: list[Element] = []
+    for shape, box in placed_shapes(slide, page, options):
+        opens = not any(element.kind != "figure" for element in elements)
+        for element in reader.text(shape, opens) or read_graphic(shape):
+            element.boxes = [box]
+            if element.table:
+                element.table.row_boxes = [box] * len(element.table.rows)
+            elements.append(element)
+    return elements + [Element(kind="footnote", text=t, boxes=[page]) for t in reader.notes(slide)]
