@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from docmill import ir
-from docmill.parse.pdf import elements, furniture, headings, layout, marks
+from docmill.parse.pdf import elements, figures, furniture, headings, hints, layout, margins, marks
 from docmill.parse.pdf.model import Bookmark, PageContent, PageLayout, Style, main_style
 
 NOTE_SIZE = 0.93
@@ -16,18 +16,30 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
     pages, unread = [], []
     for content in contents:
         document.pages.append(_page(content))
-        pages.append(layout.arrange(content))
+        pages.append(_arrange(content))
         if _shows_only_pictures(content):
             unread.append(content.number)
     body = _body_style(pages)
     furniture.label(pages, body)
     for page in pages:
         _label_footnotes(page, body)
+        figures.caption_tables(page)
     headings.label(pages, bookmarks, body)
+    figures.place_uncaptioned(pages)
     document.elements = elements.build(pages)
     if unread:
         document.flags.append(_unread_flag(unread))
     return document
+
+
+def _arrange(content: PageContent) -> PageLayout:
+    line_numbers = margins.take_line_numbers(content)
+    page = layout.arrange(content)
+    if content.regions:
+        hints.apply(page, content.regions)
+    figures.find(page, content)
+    page.blocks += line_numbers
+    return page
 
 
 def _page(content: PageContent) -> ir.Page:
@@ -35,7 +47,11 @@ def _page(content: PageContent) -> ir.Page:
     if content.turns % 2:
         width, height = height, width
     return ir.Page(
-        number=content.number, width=width, height=height, ocr_confidence=content.ocr_confidence
+        number=content.number,
+        width=width,
+        height=height,
+        ocr_confidence=content.ocr_confidence,
+        layout_model=content.regions is not None,
     )
 
 

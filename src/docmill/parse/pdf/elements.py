@@ -33,7 +33,7 @@ def _chains(pages: list[PageLayout]) -> list[list[tuple[Block, PageLayout]]]:
     indents: list[float] = []
     for page in pages:
         for block in page.blocks:
-            if block.kind in ("furniture", "footnote") or block.sideways:
+            if block.kind in ("furniture", "footnote", "figure") or block.sideways:
                 chains.append([(block, page)])
             elif chain and _continues(*chain[-1], block, page):
                 chain.append((block, page))
@@ -88,6 +88,8 @@ def _element(chain: list[tuple[Block, PageLayout]], unwrapper: Unwrapper) -> ir.
         parts[index] = unwrapper.line_end(parts[index], following)
         length += len(parts[index])
         starts.append(length)
+    if first.picture:
+        first.cover(first.picture)
     return ir.Element(
         kind=first.kind,
         text="".join(parts),

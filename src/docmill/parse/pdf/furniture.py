@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import SAME_SIZE, Block, PageLayout, Style
@@ -47,12 +48,24 @@ def label(pages: list[PageLayout], body: Style) -> None:
                 _label_series([block for _, block in series], body)
     for page in pages:
         _keep_inner_text(page)
+        page.blocks.sort(key=partial(_place, page))
+
+
+def _place(page: PageLayout, block: Block) -> int:
+    """Headers come first and footers last, whenever they were drawn."""
+    if block.kind != "furniture" or block.sideways:
+        return 0
+    return -1 if block.y0 < page.height / 2 else 1
 
 
 def _outer(blocks: list[Block]) -> list[Block]:
     down = sorted(blocks, key=lambda block: block.y0)
     del down[OUTER_BLOCKS:-OUTER_BLOCKS]
-    return [block for block in down if block.line_count <= MOST_LINES and block.table is None]
+    return [
+        block
+        for block in down
+        if block.line_count <= MOST_LINES and block.table is None and not block.picture
+    ]
 
 
 def _edge_share(block: Block, page: PageLayout) -> float:
@@ -67,6 +80,8 @@ def _is_page_number(block: Block, blocks: list[Block], page: PageLayout, body: S
     """A bare number that ends the page or lies in its band, or a numbered line in the margin."""
     share = _edge_share(block, page)
     if _PAGE_NUMBER.fullmatch(block.text):
+        if share > MARGIN and block.y0 < page.height / 2 and _stands_out(block, body):
+            return False  # The number of a chapter.
         return (share < BAND and _is_outermost(block, blocks, page, 0)) or all(
             other.y1 < block.y0 for other in blocks if other is not block
         )
@@ -127,5 +142,6 @@ def _keep_inner_text(page: PageLayout) -> None:
     bottom = max((block.y0 for block in text), default=0)
     for block in page.blocks:
         inside = block.kind == "furniture" and top < block.y0 and block.y1 < bottom
+        inside = inside and not block.sideways
         if inside and not _PAGE_NUMBER.fullmatch(block.text) and _edge_share(block, page) > MARGIN:
             block.kind = "paragraph"

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
-from docmill.parse.pdf import marks, outline
-from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style
+from docmill.parse.pdf import hints, marks, outline
+from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style, same_size
 
 LARGER = 1.14
 """Text this much larger than the body stands out by size alone."""
@@ -16,7 +17,20 @@ SHORT_WORDS = 10
 """A heading with only a weak sign, or with a full stop, has at most this many words."""
 LONGEST_STACK = 4
 """More lines than this in one style, with no text between, are a list of contents or names."""
+DISPLAY = 1.4
+"""Text this much larger than other text is a title to it, even on a picture."""
+HEADER_BAND = 0.08
+"""Small, light text within this share of the page's top is a running header."""
+NUMBER_REACH = 2.0
+"""In font sizes: how far a chapter's number may stand from its title."""
 
+_CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
+_SECTION_NAME = re.compile(
+    r"abstract|introduction|background|summary|methods?|results|discussion|conclusions?"
+    r"|references|bibliography|acknowledge?ments?|preface|foreword",
+    re.IGNORECASE,
+)
+_BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.?")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
 """Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
@@ -40,13 +54,15 @@ def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> No
         found = [
             block
             for block, below in zip(text, [*text[1:], None], strict=False)
-            if _reads_as_title(block) and _stands_out(block, below, body)
+            if _reads_as_title(block) and _is_heading(block, below, page, body)
         ]
-        for block in _without_stacks(found, text):
+        for block in _without_stacks(_without_contents(found, page), text):
             block.kind = "heading"
+        if found:
+            _join_numbers(page)
         if page.number in by_page:
             _label_bookmarked(page, by_page[page.number])
-    outline.assign_levels(pages)
+    outline.assign_levels(pages, body)
 
 
 def _reads_as_title(block: Block) -> bool:
@@ -62,6 +78,29 @@ def _reads_as_title(block: Block) -> bool:
     )
 
 
+def _is_heading(block: Block, below: Block | None, page: PageLayout, body: Style) -> bool:
+    if block.hint in hints.HEADINGS or _CONTENTS.fullmatch(block.text):
+        return True
+    size = block.style.size
+    if block.on_picture and size < DISPLAY * body.size:
+        return False
+    if block.y1 < HEADER_BAND * page.height and size < body.size and not block.style.bold:
+        return False
+    return not _is_kicker(block, below, page) and _stands_out(block, below, body)
+
+
+def _is_kicker(block: Block, below: Block | None, page: PageLayout) -> bool:
+    """A small line that opens the page just above a much larger title names its series or topic."""
+    return (
+        below is not None
+        and below.style.size > DISPLAY * block.style.size
+        and 0 < below.y0 - block.y0 < 3 * below.style.size
+        and outline.numbering(block.text) is None
+        and _reads_as_title(below)
+        and all(other.y1 > block.y0 for other in page.blocks)
+    )
+
+
 def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     style, text = block.style, block.text
     short = len(text.split()) <= SHORT_WORDS
@@ -71,20 +110,60 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     if style.size >= LARGER * body.size:
         # On a page set in larger type, size says nothing.
         amid_peers = below and below.style == style and len(below.text) > MOST_CHARACTERS
-        return not amid_peers and (style.bold or not text.endswith("."))
+        return not amid_peers and (style.bold or text[-1] != "." or outline.is_title_case(text))
     if style.size < SMALLEST * body.size or not (block.uniform or (numbered and style.bold)):
         return False
     if style.bold and not body.bold:
         return True
-    if short and outline.names_division(text):
+    if outline.names_division(text) and (short or outline.is_whole_title(text)):
         return True
-    # Capitals, italics, colour and numbering have other uses, so text must follow such a line.
+    if _SECTION_NAME.fullmatch(text) and below and below.line_count > 1:
+        return True
+    # Capitals, italics, colour, face and numbering have other uses, so text must follow such a line.
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:
         return False
     if numbered and block.kind != "list_item" and not text[-1].isdigit():
         return True
     distinct = text.isupper() or style.italic > body.italic or style.color != below.style.color
+    distinct = distinct or style.face not in (body.face, below.style.face)
+    distinct = distinct or (style.size > body.size and not same_size(body, style))
     return distinct and (below.line_count > 1 or marks.ends_sentence(below.text))
+
+
+def _without_contents(found: list[Block], page: PageLayout) -> list[Block]:
+    """In a table of contents, the lines between the entries only name headings."""
+    title = next((block for block in found if _CONTENTS.fullmatch(block.text)), None)
+    if title is None:
+        return found
+    entries = [
+        block
+        for block in page.blocks
+        if block.kind != "furniture" and (block.is_region or block.text[-1:].isdigit())
+    ]
+    end = max((block.y1 for block in entries), default=0)
+    return [block for block in found if block is title or not title.y0 < block.y0 < end]
+
+
+def _join_numbers(page: PageLayout) -> None:
+    """A chapter's number may stand by itself, above its title or beside it."""
+    for number, title in list(pairwise(page.blocks)):
+        if title.kind != "heading" and number.kind != "heading":
+            continue
+        if number.kind == "heading":
+            number, title = title, number
+        size = number.style.size
+        if (
+            number.kind == "paragraph"
+            and _BARE_NUMBER.fullmatch(number.text)
+            and size >= SMALLEST * title.style.size
+            and number.y0 < title.y1
+            and number.x0 < title.x1
+            and max(title.y0 - number.y1, title.x0 - number.x1) < NUMBER_REACH * size
+            and number in page.blocks
+        ):
+            title.text = f"{number.text} {title.text}"
+            title.cover(number)
+            page.blocks.remove(number)
 
 
 def _without_stacks(found: list[Block], text: list[Block]) -> list[Block]:

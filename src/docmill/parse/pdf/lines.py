@@ -45,9 +45,8 @@ def _without_overprints(runs: list[Run]) -> list[Run]:
     for run in runs:
         size = run.style.size
         # A copy that falls just into the next square is still found, as the run before.
-        key = run.text.rstrip(), run.x0 // size, run.baseline // size
-        first = seen.setdefault(key, run)
-        if first is run and kept:
+        first = seen.setdefault((run.text.rstrip(), run.x0 // size, run.baseline // size), run)
+        if first is run and kept and kept[-1].text[0] == run.text[0]:
             first = kept[-1]
         if first is run or not _overprints(first, run):
             kept.append(run)
@@ -65,7 +64,9 @@ def _overprints(first: Run, run: Run) -> bool:
 
 def _continues(group: list[Run], run: Run) -> bool:
     last = group[-1]
-    if not (on_one_baseline(last, run) or _is_high_mark(last, run)):
+    if last.baseline != run.baseline and not (
+        on_one_baseline(last, run) or (last.style is not run.style and _is_high_mark(last, run))
+    ):
         return False
     reach = CELL_GAP * max(run.style.size, last.style.size)
     gap = run.x0 - last.x1
@@ -95,12 +96,14 @@ def line_of(runs: list[Run], order: int) -> Line:
     text, style = first.text.rstrip(), first.style
     line = Line(first.x0, first.y0, first.x1, first.y1, text, first.baseline, style, runs, order)
     if len(runs) > 1:
-        if any(run.style is not style for run in runs):
+        mixed = False
+        for run in runs:
+            line.cover(run)
+            mixed = mixed or run.style is not style
+        if mixed:
             line.style = style = main_style(runs)
             line.baseline = next(run.baseline for run in runs if run.style == style)
             line.uniform = _is_uniform(line)
-        for run in runs:
-            line.cover(run)
         line.text = _text(line)
     if "  " in line.text:
         line.text = " ".join(line.text.split())
@@ -109,8 +112,8 @@ def line_of(runs: list[Run], order: int) -> Line:
 
 def _is_uniform(line: Line) -> bool:
     """A change of size alone does not count: small capitals and note marks are made that way."""
-    look = line.style[1:]
-    alike = sum(len(run.text) for run in line.runs if run.style[1:] == look)
+    look = line.style.look
+    alike = sum(len(run.text) for run in line.runs if run.style.look == look)
     return alike >= UNIFORM_SHARE * sum(len(run.text) for run in line.runs)
 
 
@@ -121,7 +124,7 @@ def _text(line: Line) -> str:
     for run in line.runs:
         text = run.text
         apart = run.x0 - last.x1 > WORD_GAP * size or last.x0 - run.x1 > WORD_GAP * size
-        if _is_raised(run, line) and not text.rstrip().isalpha():
+        if run.baseline < line.baseline and _is_raised(run, line) and not text.rstrip().isalpha():
             # A note mark must change neither the number nor the word that it follows.
             text = text.translate(_RAISE) + ("" if parts else " ")
             apart = apart or bool(_ENDS_IN_WORD.search(last.text[-3:]))

@@ -6,7 +6,6 @@ blocks. Only blocks outlive their page, which keeps memory flat over a long docu
 Coordinates are points from the top left of the page, turned so that its text is upright.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,6 +23,20 @@ class Style(NamedTuple):
     bold: bool = False
     italic: bool = False
     color: int = 0
+    face: str = ""
+    """The font's name, where it is known."""
+
+    @property
+    def look(self) -> tuple[bool, bool, int]:
+        """Size and face are left out: small capitals, marks and symbols change them in a line."""
+        return self[1:4]
+
+
+class Region(NamedTuple):
+    """A part of a page, as the layout model labels it."""
+
+    label: str
+    rect: Rect
 
 
 class Bookmark(NamedTuple):
@@ -53,6 +66,13 @@ class Area:
     def shares_column(self, other: "Area") -> bool:
         return self.x0 < other.x1 and other.x0 < self.x1
 
+    def holds(self, other: "Area") -> bool:
+        """Whether the middle of the other lies in this one."""
+        return (
+            2 * self.y0 <= other.y0 + other.y1 <= 2 * self.y1
+            and 2 * self.x0 <= other.x0 + other.x1 <= 2 * self.x1
+        )
+
 
 @dataclass(slots=True)
 class Run(Area):
@@ -81,6 +101,8 @@ class PageContent:
     turns: int = 0
     """Clockwise quarter turns from these coordinates to the page as it is shown."""
     ocr_confidence: float | None = None
+    regions: list[Region] | None = None
+    """None unless the layout model was asked."""
 
 
 @dataclass(slots=True)
@@ -110,6 +132,12 @@ class Block(Area):
     ends_short: bool = False
     """Its last line stops before the right edge."""
     sideways: bool = False
+    """It stands outside the flow of the text."""
+    on_picture: bool = False
+    picture: Area | None = None
+    """What it is the caption of."""
+    hint: str = ""
+    """The layout model's label."""
     rows: list["Block"] = field(default_factory=list)
     """Set on a tabular region whose grid is not known: each row becomes a paragraph."""
     table: ir.Table | None = None
@@ -131,6 +159,8 @@ class PageLayout:
     height: float
     turns: int
     blocks: list[Block]
+    pictures: list[Area] = field(default_factory=list)
+    """Those without a caption."""
 
 
 def turned(rect: Rect, turns: int, width: float, height: float) -> Rect:
@@ -142,11 +172,28 @@ def turned(rect: Rect, turns: int, width: float, height: float) -> Rect:
     return x0, y0, x1, y1
 
 
+def upright(rect: Rect, page: PageContent, rotation: int) -> Rect:
+    """From PyMuPDF's coordinates, for a page with this /Rotate, to those of the content."""
+    turns = rotation // 90 - page.turns
+    width, height = (page.height, page.width) if turns % 2 else (page.width, page.height)
+    return turned(rect, turns, width, height)
+
+
 def shown_box(area: Area, page: PageContent | PageLayout) -> ir.Box:
     width, height = page.width, page.height
-    inside = max(area.x0, 0), max(area.y0, 0), min(area.x1, width), min(area.y1, height)
-    x0, y0, x1, y1 = turned(inside, page.turns, width, height)
-    return ir.Box(page.number, round(x0, 1), round(y0, 1), round(x1, 1), round(y1, 1))
+    x0, y0, x1, y1 = area.x0, area.y0, area.x1, area.y1
+    if x0 < 0 or y0 < 0 or x1 > width or y1 > height:
+        x0, y0, x1, y1 = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
+    if page.turns:
+        x0, y0, x1, y1 = turned((x0, y0, x1, y1), page.turns, width, height)
+    # Rounding to a whole number is several times as fast as rounding to a decimal place.
+    return ir.Box(
+        page.number,
+        round(x0 * 10) / 10,
+        round(y0 * 10) / 10,
+        round(x1 * 10) / 10,
+        round(y1 * 10) / 10,
+    )
 
 
 def same_size(a: Style, b: Style) -> bool:
@@ -155,10 +202,10 @@ def same_size(a: Style, b: Style) -> bool:
 
 def main_style(texts: Iterable[Run | Block]) -> Style:
     """The style that most characters have."""
-    counts: Counter[Style] = Counter()
+    counts: dict[Style, int] = {}
     for item in texts:
-        counts[item.style] += len(item.text)
-    return max(counts, key=counts.__getitem__, default=Style(0))
+        counts[item.style] = counts.get(item.style, 0) + len(item.text)
+    return max(counts, key=counts.__getitem__) if counts else Style(0)
 
 
 def block_of(item: Run, order: int) -> Block:

@@ -83,7 +83,7 @@ def _precedes(other: Block, block: Block, middle: float) -> bool:
         other.x1 <= block.x0
         and other.y1 > block.y0
         and min(other.line_count, block.line_count) >= COLUMN_LINES
-        and not "\u0590" <= block.text[0] <= "\u08ff"  # Hebrew and Arabic start on the right.
+        and not marks.RIGHT_TO_LEFT.match(block.text)
     )
 
 

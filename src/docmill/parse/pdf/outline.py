@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from docmill.parse.pdf.model import Block, PageLayout, same_size
+from docmill.parse.pdf.model import Block, PageLayout, Style, same_size
 
 CENTRED_WITHIN = 0.02
 """As a share of the page's width."""
@@ -12,11 +12,16 @@ CENTRED_INSET = 0.2
 """A centred line starts at least this share of the width in; a full line is not centred."""
 
 _DIVISIONS = {"part": 0, "chapter": 1, "appendix": 1, "annex": 1, "article": 2, "item": 2}
-_DIVISIONS |= {"section": 3, "note": 3}
-_ROMAN, _DECIMAL = 4, 5
-_DIVISION = re.compile(rf"(?i:({'|'.join(_DIVISIONS)}))\s+(?:\d+[A-Z]?|[IVXL]+|[A-Z])\b")
+_DIVISIONS |= {"exhibit": 0, "section": 4, "note": 4}
+_TOP, _ITEM, _NOTES, _ROMAN, _DECIMAL = 0, 2, 3, 5, 6
+TITLE_WORDS = 16
+_DIVISION = re.compile(rf"(?i:({'|'.join(_DIVISIONS)}))\s+(?:\d+[A-Z]?(?:\.\d+)*|[IVXL]+|[A-Z])\b")
 _SECTION = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.?\s+(?=[^\W\da-z])")
 _ROMAN_SECTION = re.compile(r"[IVX]{1,5}\.\s")
+# Financial reports have these parts, which are seldom set in a way that shows their rank.
+_NOTES_TITLE = re.compile(r"notes to (?:\w+\s+){0,4}financial\s+statements", re.IGNORECASE)
+_AUDIT_REPORT = re.compile(r"report of independent|independent auditor", re.IGNORECASE)
+_SIGNATURES = re.compile(r"signatures?", re.IGNORECASE)
 
 
 class _Heading(NamedTuple):
@@ -25,6 +30,7 @@ class _Heading(NamedTuple):
     """The level of its bookmark, or 0."""
     rank: int | None
     emphasis: tuple[bool, ...]
+    page: int
 
 
 def numbering(text: str) -> int | None:
@@ -45,17 +51,43 @@ def names_division(text: str) -> bool:
     return not title or (title[0].isupper() and not title[-1].isdigit())
 
 
-def assign_levels(pages: list[PageLayout]) -> None:
+def is_whole_title(text: str) -> bool:
+    """As "Item 4. Mine Safety Disclosures." is, and a numbered clause's first sentence is not."""
+    words = text.split()
+    return 2 < len(words) <= TITLE_WORDS and is_title_case(text)
+
+
+def is_title_case(text: str) -> bool:
+    return not any(word[0].islower() for word in text.split() if len(word) > len("with"))
+
+
+def assign_levels(pages: list[PageLayout], body: Style) -> None:
     path: list[_Heading] = []
     for page in pages:
         for before, block in pairwise([None, *page.blocks]):
             if block is None or block.kind != "heading":
                 continue
-            heading = _Heading(block, block.level, numbering(block.text), _emphasis(block, page))
+            emphasis = _emphasis(block, page, body)
+            heading = _Heading(block, block.level, _rank(block, path), emphasis, page.number)
+            if heading.rank == _NOTES and not block.level and _holds(path[:-1], _NOTES):
+                block.kind = "furniture"  # It is repeated over a note that goes on.
+                continue
             if not (path and path[-1].block is before and _is_subtitle(heading, path[-1])):
                 del path[_depth(heading, path) :]
             path.append(heading)
             block.level = len(path)
+
+
+def _holds(path: list[_Heading], rank: int) -> bool:
+    return any(heading.rank == rank for heading in path)
+
+
+def _rank(block: Block, path: list[_Heading]) -> int | None:
+    if _NOTES_TITLE.match(block.text):
+        return _NOTES
+    if _SIGNATURES.fullmatch(block.text) and _holds(path, _ITEM):
+        return _TOP
+    return numbering(block.text)
 
 
 def _is_subtitle(heading: _Heading, above: _Heading) -> bool:
@@ -63,16 +95,25 @@ def _is_subtitle(heading: _Heading, above: _Heading) -> bool:
     if heading.bookmark or heading.rank is not None:
         return False
     bare_number = _DIVISION.fullmatch(above.block.text.rstrip(".:"))
-    return bool(bare_number) or not _is_larger(heading, above)
+    if bare_number or _is_larger(above, heading):
+        return True
+    return not _is_larger(heading, above) and heading.emphasis <= above.emphasis
 
 
-def _emphasis(block: Block, page: PageLayout) -> tuple[bool, ...]:
+def _emphasis(block: Block, page: PageLayout, body: Style) -> tuple[bool, ...]:
     centred = (
         abs(block.x0 + block.x1 - page.width) < 2 * CENTRED_WITHIN * page.width
         and block.x0 > CENTRED_INSET * page.width
     )
     capitals = block.text.isupper()
-    return capitals and centred, block.style.bold, capitals, centred, not block.style.italic
+    large = block.style.size > body.size and not same_size(block.style, body)
+    return (
+        capitals and (centred or large),
+        block.style.bold,
+        capitals,
+        centred,
+        not block.style.italic,
+    )
 
 
 def _depth(heading: _Heading, path: list[_Heading]) -> int:
@@ -80,11 +121,18 @@ def _depth(heading: _Heading, path: list[_Heading]) -> int:
     if heading.bookmark:
         parents = [i for i, above in enumerate(path) if 0 < above.bookmark < heading.bookmark]
         return parents[-1] + 1 if parents else 0
-    if heading.rank is not None:
-        for depth, above in enumerate(path):
-            if above.rank == heading.rank and not _is_larger(above, heading):
-                return depth
     depth = len(path)
+    if heading.rank is not None:
+        for at, above in enumerate(path):
+            if above.rank == heading.rank and (
+                _is_division(above) or not _is_larger(above, heading)
+            ):
+                return at
+        # "Item 8" closes a note, whatever plain headings are open within that.
+        lower = (at for at, above in enumerate(path) if (above.rank or 0) > heading.rank)
+        depth = next(lower, depth) if _is_division(heading) else depth
+    elif _AUDIT_REPORT.match(heading.block.text):
+        depth = next((at for at, above in enumerate(path) if above.rank == _NOTES), depth)
     while depth and not _outranks(path[depth - 1], heading):
         depth -= 1
     return depth
@@ -97,6 +145,10 @@ def _is_larger(a: _Heading, b: _Heading) -> bool:
 def _outranks(above: _Heading, heading: _Heading) -> bool:
     if above.rank is not None and heading.rank is not None and above.rank != heading.rank:
         return above.rank < heading.rank
+    if heading.rank == _TOP and above.page < heading.page:
+        return False  # The lines of a cover hold no parts.
+    if above.rank == _ITEM and heading.rank is None:
+        return True
     if _is_larger(heading, above):
         return False
     if above.bookmark or _is_larger(above, heading):

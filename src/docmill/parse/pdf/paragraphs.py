@@ -3,7 +3,7 @@
 from itertools import pairwise
 from statistics import median_low
 
-from docmill.parse.pdf import marks
+from docmill.parse.pdf import marks, outline
 from docmill.parse.pdf.model import Block, Line, block_of, main_style, same_size
 from docmill.parse.pdf.order import is_prose
 
@@ -99,8 +99,10 @@ def _starts_anew(
         return True
     if marks.starts_item(line.text) and _ends_item(paragraph):
         return True
-    if _changes_style(paragraph, line):
+    if above.style is not line.style and _changes_style(paragraph, line):
         return True
+    if len(paragraph) == 1 and above.text[-1] == "." and outline.names_division(above.text):
+        return outline.is_whole_title(above.text)
     if line.style.size >= display:
         return False
     return _is_indented(paragraph, line) or _stops_short(above, line, nearby)
@@ -120,7 +122,7 @@ def _ends_item(paragraph: list[Line]) -> bool:
 def _changes_style(paragraph: list[Line], line: Line) -> bool:
     """A heading may touch its text; only the change of weight, slant or colour parts them."""
     above = paragraph[-1]
-    if above.style[1:] == line.style[1:] or not above.uniform:
+    if above.style.look == line.style.look or not above.uniform:
         return False
     if line.uniform and above.style.bold != line.style.bold:
         return True
@@ -156,7 +158,7 @@ def _block(lines: list[Line]) -> Block:
             block.cover(line)
         block.text = "\n".join([line.text for line in lines])
         block.style = style = main_style(lines)
-        block.uniform = all(line.uniform and line.style[1:] == style[1:] for line in lines)
+        block.uniform = all(line.uniform and line.style.look == style.look for line in lines)
         block.indented = first.x0 - lines[1].x0 > INDENT * style.size
         block.ends_short = block.x1 - last.x1 > CLEARLY_SHORT * (block.x1 - block.x0)
     if marks.starts_item(block.text):

@@ -1,4 +1,4 @@
-"""The only module that knows PyMuPDF: it opens a file and reads each page into the page model."""
+"""Opens a file and reads each page into the page model."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,10 @@ from typing import Any
 
 import pymupdf
 
+from docmill import pulse
 from docmill.errors import Corrupt, Locked, TooLarge
-from docmill.parse.pdf.model import Bookmark, PageContent, Run, Style, turned
+from docmill.parse.pdf import forms, glyphs
+from docmill.parse.pdf.model import Bookmark, PageContent, Run, Style, turned, upright
 
 # MuPDF reports the faults that it works around on standard output.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -77,14 +79,33 @@ def bookmarks(pdf: pymupdf.Document) -> list[Bookmark]:
     return [Bookmark(*entry) for entry in pdf.get_toc()]
 
 
-def pages(pdf: pymupdf.Document) -> Iterator[PageContent]:
+def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageContent]:
+    has_form = pdf.is_form_pdf
     for index in range(pdf.page_count):
-        yield _read_page(pdf[index], index + 1)
+        page = pdf.load_page(index)
+        content = _read_page(page, index + 1)
+        if has_form:
+            forms.place_values(page, content)
+        if content.runs and layout_model == "always":
+            _ask_layout_model(page, content)
+        pulse.beat()
+        yield content
+
+
+def _ask_layout_model(page: pymupdf.Page, content: PageContent) -> None:
+    from docmill.parse.pdf import layout_model
+
+    content.regions = [
+        region._replace(rect=upright(region.rect, content, page.rotation))
+        for region in layout_model.regions(page)
+    ]
+    content.table_hints = [region.rect for region in content.regions if region.label == "table"]
 
 
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
-    read = page.get_textpage(flags=READ_FLAGS).extractDICT()
+    text_page = page.get_textpage(flags=READ_FLAGS)
+    read = text_page.extractDICT()
     width, height = read["width"], read["height"]
     content = PageContent(number, width, height, [])
     lines: list[Json] = []
@@ -98,7 +119,7 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
         else:
             (content.fills if block.get("isrect") else content.curves).append(box)
     # Asking for images in the read above would encode the pixels of each one.
-    if not lines or page.get_images():
+    if not lines or _has_images(page):
         content.images = [image["bbox"] for image in page.get_image_info()]
 
     direction = _main_direction(lines)
@@ -106,12 +127,52 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
         _turn_upright(content, lines, -direction)
     content.turns = (direction + page.rotation // 90) % 4
     for line in lines:
-        if _direction(line) == direction:
+        if (not direction and line["dir"][0] > LEVEL) or _direction(line) == direction:
             _add_runs(line["spans"], content.runs)
         elif text := "".join(span["text"] for span in line["spans"]).strip():
             x0, y0, x1, y1 = line["bbox"]
             content.asides.append(Run(x0, y0, x1, y1, text, y1, Style(line["spans"][0]["size"])))
+    if not direction:
+        _respell(content, text_page)
     return content
+
+
+def _has_images(page: pymupdf.Page) -> bool:
+    # Listing them is slow, and most pages name no external object at all.
+    mupdf = pymupdf.mupdf
+    resources = mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(page.this))
+    return bool(mupdf.pdf_dict_len(mupdf.pdf_dict_gets(resources, "XObject")) and page.get_images())
+
+
+def _respell(content: PageContent, text_page: pymupdf.TextPage) -> None:
+    """Single glyphs cost twice as much to read, so only the pages that need them pay."""
+    texts = [run.text for run in content.runs]
+    if glyphs.has_right_to_left("".join(texts)):
+        content.runs = glyphs.bidirectional_runs(
+            [glyph for span in _glyphs_by_span(text_page) for glyph in span]
+        )
+    elif any(map(glyphs.is_spaced_out, [text for text in texts if text[1:4:2] == "  "])):
+        closed = {
+            text: glyphs.close_up(span).strip()
+            for span in _glyphs_by_span(text_page)
+            if glyphs.is_spaced_out(text := "".join(glyph.text for glyph in span).strip())
+        }
+        for run in content.runs:
+            text = run.text.rstrip()
+            run.text = closed.get(text, text) + run.text[len(text) :]
+
+
+def _glyphs_by_span(text_page: pymupdf.TextPage) -> Iterator[list[Run]]:
+    for block in text_page.extractRAWDICT()["blocks"]:
+        for line in block.get("lines", ()):
+            for span in line["spans"] if _direction(line) == 0 else ():
+                style = _style(span["font"], span["size"], span["flags"], span["color"])
+                yield [_glyph(char, style) for char in span["chars"]]
+
+
+def _glyph(char: Json, style: Style) -> Run:
+    x0, y0, x1, y1 = char["bbox"]
+    return Run(x0, y0, x1, y1, char["c"], char["origin"][1], style)
 
 
 def _direction(line: Json) -> int | None:
@@ -168,4 +229,6 @@ def _add_runs(spans: list[Json], runs: list[Run]) -> None:
 @lru_cache(maxsize=1024)
 def _style(font: str, size: float, flags: int, color: int) -> Style:
     bold = bool(flags & pymupdf.TEXT_FONT_BOLD or BOLD_NAME.search(font))
-    return Style(max(round(size, 1), 0.1), bold, bool(flags & pymupdf.TEXT_FONT_ITALIC), color)
+    return Style(
+        max(round(size, 1), 0.1), bold, bool(flags & pymupdf.TEXT_FONT_ITALIC), color, font
+    )

@@ -31,9 +31,13 @@ class Unwrapper:
         self._words = set(map(_bare, tokens))
 
     def unwrap(self, text: str) -> str:
+        if "-\n" not in text and text.isascii():
+            return text.replace("\n", " ")
         *lines, last = text.split("\n")
         ended = map(self.line_end, lines, [*lines[1:], last])
-        return "".join([*ended, last])
+        unwrapped = "".join([*ended, last])
+        # A soft hyphen shows only at the end of a line, where `line_end` needs it.
+        return unwrapped[:-1].replace("\xad", "") + unwrapped[-1:]
 
     def mend_splits(self, heading: str) -> str:
         """Pages printed from HTML may draw a heading's link anchor as a space inside a word."""
