@@ -1,6 +1,6 @@
 """The steps that take one page from runs to blocks in reading order."""
 
-from docmill.parse.pdf import lines, order, paragraphs, rows
+from docmill.parse.pdf import lines, order, paragraphs, rows, tables
 from docmill.parse.pdf.model import PageContent, PageLayout, block_of
 
 
@@ -8,8 +8,9 @@ def arrange(page: PageContent) -> PageLayout:
     text = order.untangle_columns(lines.assemble(page.runs))
     # A finder takes the page and its unclaimed lines, and returns regions and the lines it left.
     # A region is a block with `table` or `rows` set, and the `order` of its first line.
+    found, text = tables.claim(page, text)
     regions, text = rows.claim(page, text)
-    blocks = order.repair(paragraphs.group(text, regions))
+    blocks = order.repair(paragraphs.group(text, found + regions))
     for aside in page.asides:
         blocks.append(block_of(aside, len(blocks)))
         blocks[-1].sideways = True

@@ -1,0 +1,123 @@
+"""The bands of a table's body into rows, where rules do not draw every cell."""
+
+from itertools import pairwise
+from statistics import median
+
+from docmill.parse.pdf import marks
+from docmill.parse.pdf.tables.columns import Extent
+from docmill.parse.pdf.tables.grid import Cell
+from docmill.parse.pdf.tables.pieces import Band, Piece
+from docmill.parse.pdf.tables.ruling import Rule, between
+
+INTERLEAVED = 0.85
+"""In font sizes: bands this close overlap, as when a figure is centred beside two lines."""
+WRAP_PITCH = 1.5
+"""In font sizes: the widest step between the lines of a cell."""
+TIGHTER = 0.85
+"""A step under this share of the usual step between rows is a step within a cell."""
+RULED_SHARE = 0.6
+"""If this share of the sure rows have a rule between them, a band without one goes on a row."""
+_OPEN_ENDINGS = (",", " and", " of", " or", " to", " for", " in", " the", " from", " on", "-", "&")
+
+
+def cells(bands: list[Band], across: list[Rule], columns: list[Extent], top: int) -> list[Cell]:
+    found: list[Cell] = []
+    for index, row in enumerate(_rows(bands, across, columns), top):
+        last = None
+        for piece in row[0] if len(row) == 1 else _by_column(row):
+            if last and piece.first <= last.last:
+                last.pieces.append(piece)
+                last.last = max(last.last, piece.last)
+            else:
+                last = Cell(index, index, piece.first, piece.last, [piece])
+                found.append(last)
+    return found
+
+
+def _by_column(row: list[Band]) -> list[Piece]:
+    return sorted([piece for band in row for piece in band], key=lambda piece: piece.first)
+
+
+def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[list[Band]]:
+    steps = [below[0].baseline - above[0].baseline for above, below in pairwise(bands)]
+    ruled = [_has_rule(above, below, across) for above, below in pairwise(bands)]
+    # A band with a label and something beside it nearly always starts or ends a row of its own.
+    sure = [i for i, band in enumerate(bands[1:]) if len(band) > 1 and _starts_label(band[0])]
+    whole = [i for i in sure if len(bands[i]) > 1] or sure
+    pitch = median([steps[i] for i in whole]) if whole else 0
+    by_rules = sum(ruled) > 1 and sum(ruled[i] for i in sure) >= RULED_SHARE * len(sure)
+    rows = [[bands[0]]]
+    for band, step, rule in zip(bands[1:], steps, ruled, strict=True):
+        row = rows[-1]
+        if rule or _repeats_figures(row, band):
+            goes_on = False
+        elif step < INTERLEAVED * band[0].style.size:
+            goes_on = True
+        elif by_rules:
+            goes_on = not _is_section(row, band)
+        else:
+            goes_on = step < WRAP_PITCH * band[0].style.size and _wraps(
+                row, band, columns, step < TIGHTER * pitch
+            )
+        if goes_on:
+            row.append(band)
+        else:
+            rows.append([band])
+    return rows
+
+
+def _starts_label(piece: Piece) -> bool:
+    return piece.first == 0 and not piece.text[0].islower()
+
+
+def _has_rule(above: Band, below: Band, across: list[Rule]) -> bool:
+    rules = between(across, above[0].middle, below[0].middle)
+    # A rule that is no longer than the text above it may be an underline.
+    return (
+        any(
+            rule.start < below[-1].x1 and rule.end > below[0].x0 and rule.end - rule.start > width
+            for width in [max(piece.x1 - piece.x0 for piece in above) + above[0].style.size]
+            for rule in rules
+        )
+        if rules
+        else False
+    )
+
+
+def _repeats_figures(row: list[Band], band: Band) -> bool:
+    taken = {piece.first for earlier in row for piece in earlier if piece.value}
+    return any(piece.value and piece.first in taken for piece in band)
+
+
+def _is_section(row: list[Band], band: Band) -> bool:
+    """A label alone, such as "Current assets:", heads the rows below it."""
+    label = row[-1][0]
+    if len(row[-1]) > 1 or label.first or not _starts_label(band[0]):
+        return False
+    return label.text.endswith(":") or label.style.bold != band[0].style.bold
+
+
+def _wraps(row: list[Band], band: Band, columns: list[Extent], tight: bool) -> bool:
+    lead = band[0]
+    has_figures = any(piece.value for earlier in row for piece in earlier if piece.first)
+    if lead.first:
+        return not (has_figures and any(piece.value for piece in band))
+    label = next((earlier[0] for earlier in reversed(row) if earlier[0].first == 0), None)
+    if label is None or _is_section(row, band) or marks.starts_item(lead.text):
+        return False
+    alone = all(len(earlier) == 1 for earlier in row)
+    if not alone and len(band) > 1:
+        return (tight or lead.text[0].islower()) and not any(piece.value for piece in band)
+    if lead.text[0].islower() or label.text.endswith(_OPEN_ENDINGS):
+        return True
+    if lead.text.endswith(":") or label.style != lead.style:
+        return False
+    return (
+        tight or (lead.text[0] == "(" and not alone) or (alone and _is_full(label, lead, columns))
+    )
+
+
+def _is_full(label: Piece, following: Piece, columns: list[Extent]) -> bool:
+    """The next word would not have fitted. Where every label is short, that proves nothing."""
+    word = (following.x1 - following.x0) * len(following.text.split()[0]) / len(following.text)
+    return label.text.count(" ") > 3 and label.x1 + word > columns[0][1] and not label.last

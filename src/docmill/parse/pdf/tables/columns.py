@@ -1,0 +1,75 @@
+"""Columns from the white space that runs down a table."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from itertools import accumulate, pairwise
+
+from docmill.parse.pdf.tables.pieces import Band
+
+Extent = tuple[float, float]
+
+
+def place(bands: list[Band]) -> list[Extent]:
+    """Give each piece its columns, and return how far the text of each column reaches."""
+    gutters = _gutters([band for band in bands if len(band) > 1])
+    while True:
+        _assign(bands, gutters)
+        needless = _needless_gutter(bands, gutters)
+        if needless is None:
+            break
+        del gutters[needless]
+    lefts, rights = [float("inf")] * (len(gutters) + 1), [0.0] * (len(gutters) + 1)
+    for band in bands:
+        for piece in band:
+            if (column := piece.first) == piece.last:
+                if piece.x0 < lefts[column]:
+                    lefts[column] = piece.x0
+                if piece.x1 > rights[column]:
+                    rights[column] = piece.x1
+    return list(zip(lefts, rights, strict=True))
+
+
+def _gutters(bands: list[Band]) -> list[Extent]:
+    """Each gap in a band votes for its emptiest stretch, which needs more votes than crossings."""
+    steps: Counter[int] = Counter()
+    gaps: Counter[tuple[int, int]] = Counter()
+    for band in bands:
+        edges = [(round(piece.x0), round(piece.x1)) for piece in band]
+        for x0, x1 in edges:
+            steps[x0] += 1
+            steps[x1] -= 1
+        gaps.update([(a[1], b[0]) for a, b in pairwise(edges) if a[1] < b[0]])
+    xs = sorted(steps)
+    crossings = list(accumulate(steps[x] for x in xs))
+    ranks = [(crossings[i], a - b, i) for i, (a, b) in enumerate(pairwise(xs))]
+    votes: Counter[int] = Counter()
+    for (left, right), count in gaps.items():
+        votes[min(ranks[bisect_left(xs, left) : bisect_left(xs, right)])[2]] += count
+    return [(xs[i], xs[i + 1]) for i in sorted(votes) if votes[i] >= crossings[i]]
+
+
+def _assign(bands: list[Band], gutters: list[Extent]) -> None:
+    middles = [(left + right) / 2 for left, right in gutters]
+    for band in bands:
+        for piece in band:
+            first, last = bisect_right(middles, piece.x0), bisect_left(middles, piece.x1)
+            # Reaching into a gutter is not crossing it.
+            if last > first and piece.x1 < gutters[last - 1][1] + 1:
+                last -= 1
+            if last > first and piece.x0 > gutters[first][0] - 1:
+                first += 1
+            piece.first, piece.last = first, max(first, last)
+
+
+def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:
+    """Two columns that never both have text in one band are one, aligned in two ways."""
+    needed, used = set(), set()
+    for band in bands:
+        used.update([piece.first for piece in band if piece.first == piece.last])
+        needed.update([a.last for a, b in pairwise(band) if a.last + 1 == b.first])
+    needless = [
+        index
+        for index in range(len(gutters))
+        if index not in needed or index not in used or index + 1 not in used
+    ]
+    return min(needless, key=lambda i: (i in needed, gutters[i][1] - gutters[i][0]), default=None)

@@ -1,0 +1,169 @@
+"""The steps that find a page's tables: in frames, in the model's hints, then in aligned text."""
+
+from functools import cached_property
+
+from docmill.parse.pdf import marks
+from docmill.parse.pdf.model import Area, Block, Line, PageContent, main_style
+from docmill.parse.pdf.tables import body, columns, header, lattice, lookalikes, regions, ruling
+from docmill.parse.pdf.tables.grid import Grid, table_of
+from docmill.parse.pdf.tables.pieces import MIDDLE, Band, band_of, banded, is_value
+from docmill.parse.pdf.tables.ruling import Frame, Rule
+
+NOTE_LENGTH = 70
+"""In characters: a longer cell across the top or foot of a frame is its title or its notes."""
+OVERHANG = 2.0
+"""In font sizes: figures this close under a frame show that it holds only the header."""
+
+
+def claim(page: PageContent, lines: list[Line]) -> tuple[list[Block], list[Line]]:
+    """Return the tables, and the lines that are left."""
+    search = _Search(page, lines)
+    if down := ruling.vertical(page.rules):
+        for frame in ruling.frames(search.across, down):
+            search.in_frame(frame)
+    for hint in page.table_hints:
+        search.in_hint(Area(*hint))
+    search.in_aligned_text()
+    return search.tables, search.lines
+
+
+class _Search:
+    def __init__(self, page: PageContent, lines: list[Line]) -> None:
+        self.page = page
+        self.lines = lines
+        self.tables: list[Block] = []
+
+    @cached_property
+    def across(self) -> list[Rule]:
+        return ruling.horizontal(self.page.rules)
+
+    @cached_property
+    def _shading(self) -> list[Rule]:
+        """The upper and lower edges of shaded rows. A fill within the last is only text's own."""
+        edges = []
+        last = (0.0, 0.0, 0.0, 0.0)
+        for fill in self.page.fills:
+            x0, y0, x1, y1 = fill
+            if last[0] < x0 and x1 < last[2] and last[1] <= y0 + 1 and y1 <= last[3] + 1:
+                continue
+            edges += (y0, x0, x1), (y1, x0, x1)
+            last = fill
+        return ruling.joined(edges)
+
+    def in_frame(self, frame: Frame) -> None:
+        cells = lattice.Lattice(frame)
+        if len(cells.xs) < 3 or len(cells.ys) < 3:
+            return
+        lines = self._within(frame)
+        if not lines or self._goes_beyond(frame, lines):
+            return
+        bands = _walled_bands(lines, frame)
+        grid = cells.grid(bands)
+        if not lookalikes.has_rows(grid):
+            return
+        inner = _without_title_and_notes(grid, cells.ys, frame)
+        if (inner.y0, inner.y1) != (frame.y0, frame.y1):
+            lines = self._within(inner)
+            bands = _walled_bands(lines, frame)
+            grid = cells.grid(bands)
+        if not lookalikes.has_rows(grid):
+            return
+        if lattice.is_under_ruled(grid):
+            grid = self._aligned_grid(bands)
+        else:
+            grid.header_rows = lattice.count_header_rows(grid)
+        if lookalikes.has_rows(grid) and not lookalikes.is_drawing(self.page, frame, grid):
+            self._take(grid, lines)
+
+    def in_hint(self, hint: Area) -> None:
+        lines = self._within(hint)
+        grid = self._aligned_grid([band for row in banded(lines) if (band := band_of(row))])
+        if lookalikes.has_rows(grid):
+            self._take(grid, lines)
+
+    def in_aligned_text(self) -> None:
+        for lane in regions.lanes(self.lines):
+            finder = regions.Finder(lane)
+            if not finder.has_rows():
+                continue
+            for lines, bands in finder.regions(self.across):
+                grid, area = self._aligned_grid(bands), _area(lines)
+                ruled = bool(self._edges(area))
+                if lookalikes.is_convincing(grid, ruled) and not lookalikes.is_drawing(
+                    self.page, area, grid
+                ):
+                    self._take(grid, lines)
+
+    def _edges(self, area: Area) -> list[Rule]:
+        near = ruling.between(self.across, area.y0, area.y1)
+        near += ruling.between(self._shading, area.y0, area.y1)
+        return sorted(rule for rule in near if rule.start < area.x1 and rule.end > area.x0)
+
+    def _aligned_grid(self, bands: list[Band]) -> Grid:
+        if len(bands) < 2:
+            return Grid([], 0)
+        extents = columns.place(bands)
+        edges = self._edges(Area(extents[0][0], bands[0][0].y0, extents[-1][1], bands[-1][0].y1))
+        count = min(header.count_bands(bands, edges, extents), len(bands) - 1)
+        names, depth = header.cells(bands[:count], edges, extents)
+        return Grid(names + body.cells(bands[count:], edges, extents, depth), depth)
+
+    def _within(self, area: Area) -> list[Line]:
+        return [
+            line
+            for line in self.lines
+            if area.y0 < line.baseline - MIDDLE * line.style.size < area.y1
+            and area.x0 < (line.x0 + line.x1) / 2 < area.x1
+        ]
+
+    def _goes_beyond(self, frame: Frame, inside: list[Line]) -> bool:
+        """Rules may box only a table's header, or only its figures."""
+        reach = OVERHANG * inside[0].style.size
+        below = self._within(Area(frame.x0, frame.y1, frame.x1, frame.y1 + reach))
+        if sum(is_value(line.text) for line in below) > 1:
+            return True
+        first, last = inside[0].order, inside[-1].order
+        left = self._within(Area(0, frame.y0, frame.x0, frame.y1))
+        return sum(first < line.order < last for line in left) > 2
+
+    def _take(self, grid: Grid, lines: list[Line]) -> None:
+        area, order = _area(lines), min([line.order for line in lines])
+        block = Block(area.x0, area.y0, area.x1, area.y1, "", main_style(lines), order, "table")
+        block.table = table_of(grid, self.page, area)
+        self.tables.append(block)
+        taken = set(map(id, lines))
+        self.lines = [line for line in self.lines if id(line) not in taken]
+
+
+def _area(lines: list[Line]) -> Area:
+    area = Area(lines[0].x0, lines[0].y0, lines[0].x1, lines[0].y1)
+    for line in lines:
+        area.cover(line)
+    return area
+
+
+def _walled_bands(lines: list[Line], frame: Frame) -> list[Band]:
+    bands = []
+    for row in banded(lines):
+        middle = (row[0].y0 + row[0].y1) / 2
+        walls = [rule.at for rule in frame.down if rule.start < middle < rule.end]
+        if band := band_of(row, walls):
+            bands.append(band)
+    return bands
+
+
+def _without_title_and_notes(grid: Grid, ys: list[float], frame: Frame) -> Area:
+    area = Area(frame.x0, frame.y0, frame.x1, frame.y1)
+    rows = grid.rows()
+    for row in rows:
+        text = row[0].text
+        if len(row) > 1 or not (len(text) > NOTE_LENGTH or marks.CAPTION.match(text)):
+            break
+        area.y0 = ys[row[0].bottom + 1]
+    for row in reversed(rows):
+        text = row[0].text
+        wide = len(row) == 1 and row[0].last > row[0].first
+        if not (wide and (len(text) > NOTE_LENGTH or marks.CAPTION.match(text))):
+            break
+        area.y1 = ys[row[0].top]
+    return area

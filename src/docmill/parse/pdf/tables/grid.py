@@ -1,0 +1,64 @@
+"""Cells with their places, and the IR table that they make."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from docmill import ir
+from docmill.parse.pdf.model import Area, PageContent, shown_box
+from docmill.parse.pdf.tables.pieces import CURRENCIES, Piece
+
+
+@dataclass(slots=True)
+class Cell:
+    top: int
+    bottom: int
+    first: int
+    last: int
+    pieces: list[Piece]
+
+    @property
+    def text(self) -> str:
+        text = self.pieces[0].text
+        for piece in self.pieces[1:]:
+            broken = text[-1] == "-" and text[-2:-1].isalnum()
+            text += piece.text if broken or text in CURRENCIES else f" {piece.text}"
+        return text
+
+
+@dataclass(slots=True)
+class Grid:
+    cells: list[Cell]
+    """Those with text."""
+    header_rows: int
+
+    def rows(self) -> list[list[Cell]]:
+        rows: dict[int, list[Cell]] = {}
+        for cell in self.cells:
+            rows.setdefault(cell.top, []).append(cell)
+        return [rows[top] for top in sorted(rows)]
+
+
+def table_of(grid: Grid, page: PageContent, area: Area) -> ir.Table:
+    """Rows and columns in which no cell starts are only spacing, and are left out."""
+    rows = grid.rows()
+    tops = [row[0].top for row in rows]
+    firsts = sorted({cell.first for cell in grid.cells})
+    columns = {first: index for index, first in enumerate(firsts)}
+    texts, spans, boxes = [], [], []
+    for index, row in enumerate(rows):
+        line = [""] * len(firsts)
+        for cell in row:
+            column = columns[cell.first]
+            line[column] = cell.text
+            if cell.bottom > cell.top or cell.last > cell.first:
+                down = bisect_right(tops, cell.bottom) - index
+                across = bisect_right(firsts, cell.last) - column
+                if down > 1 or across > 1:
+                    spans.append(ir.Span(index, column, down, across))
+        own = [cell for cell in row if cell.bottom == cell.top] or row
+        y0 = min([cell.pieces[0].y0 for cell in own])
+        y1 = max([cell.pieces[-1].y1 for cell in own])
+        texts.append(line)
+        boxes.append(shown_box(Area(area.x0, y0, area.x1, y1), page))
+    header_rows = sum(top < grid.header_rows for top in tops)
+    return ir.Table(rows=texts, header_rows=header_rows, spans=sorted(spans), row_boxes=boxes)

@@ -1,0 +1,103 @@
+"""What lines up as a table does, but is a chart, a list of contents, a form or prose."""
+
+import re
+from itertools import pairwise
+
+from docmill.parse.pdf import marks
+from docmill.parse.pdf.model import Area, PageContent, Rect
+from docmill.parse.pdf.tables.grid import Cell, Grid
+
+FILLED_SHARE = 0.5
+"""Of a table's rows, at least this share have two cells or more."""
+SHAPE_SIZE = 1.8
+"""In font sizes: a curve that is larger both ways is no tick, bullet or icon."""
+BARS = 3
+TICKS = 4
+PROSE_WORDS = 5
+_PAGE_NUMBER = re.compile(r"\d{1,3}|[ivxl]{1,6}|[A-Z]-\d{1,3}")
+
+
+def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
+    """Lines of a graph, slices, or bars: shapes of many lengths that hold no cell of text."""
+    size = grid.cells[0].pieces[0].style.size
+    large = SHAPE_SIZE * size
+    for x0, y0, x1, y1 in _inside(page.curves, area):
+        if x1 - x0 > large and y1 - y0 > large and not _is_backdrop((x0, y0, x1, y1), area):
+            return True
+    if _dense(grid):
+        return False
+    shapes = _inside(page.fills + page.curves, area)
+    upright = {round(y0) for _, y0, _, _ in shapes}, {round(y1) for _, _, _, y1 in shapes}
+    level = {round(x1) for _, _, x1, _ in shapes}, {round(x0) for x0, _, _, _ in shapes}
+    return any(len(ends) >= len(bases) + BARS for ends, bases in (upright, level)) or _has_axis(
+        grid
+    )
+
+
+def _dense(grid: Grid) -> bool:
+    rows = grid.rows()
+    width = len({cell.first for cell in grid.cells})
+    return width > 2 and 2 * sum(len(row) == width for row in rows) > len(rows)
+
+
+def _inside(shapes: list[Rect], area: Area) -> list[Rect]:
+    return [
+        shape
+        for shape in shapes
+        if area.y0 < (shape[1] + shape[3]) / 2 < area.y1
+        and area.x0 < (shape[0] + shape[2]) / 2 < area.x1
+    ]
+
+
+def _is_backdrop(shape: Rect, area: Area) -> bool:
+    return shape[0] <= area.x0 + 1 and shape[2] >= area.x1 - 1
+
+
+def _has_axis(grid: Grid) -> bool:
+    """The first column counts down in equal steps."""
+    texts = [cell.text.strip("%$").replace(",", "") for cell in grid.cells if cell.first == 0]
+    numbers = [float(text) for text in texts if re.fullmatch(r"-?\d+(?:\.\d+)?", text)]
+    steps = {round(a - b, 6) for a, b in pairwise(numbers)}
+    return len(numbers) >= TICKS and len(steps) == 1 and min(steps) > 0 and numbers[0] < 1900
+
+
+def has_rows(grid: Grid) -> bool:
+    """Enough of a grid to be a table, given that rules or the layout model vouch for it."""
+    rows = grid.rows()
+    return len(rows) > 1 and any(len(row) > 1 for row in rows)
+
+
+def is_convincing(grid: Grid, ruled: bool) -> bool:
+    """With white space as the only evidence, more is asked of it."""
+    rows = grid.rows()
+    full = [row for row in rows if len(row) > 1]
+    if len(full) < 2 or len(full) < FILLED_SHARE * len(rows) or _is_contents(full):
+        return False
+    body = [row for row in full if row[0].top >= grid.header_rows]
+    if not body or sum(cell.last > cell.first for row in body for cell in row) > len(body):
+        return False
+    numeric = sum(any(cell.pieces[0].value for cell in row[1:]) for row in body)
+    if 2 * numeric > len(body):
+        return len(full) > 2 or grid.header_rows > 0 or len(full[0]) > 2
+    if all(marks.LABEL.fullmatch(row[0].text) for row in body) and not grid.header_rows:
+        return False
+    if _is_prose(body) and not (ruled and grid.header_rows):
+        return False
+    if grid.header_rows and ruled:
+        return len(body) > 1 or len(body[0]) > 2
+    return len(full) > 2 and (grid.header_rows > 0 or sum(len(row) > 2 for row in full) > 2)
+
+
+def _is_prose(rows: list[list[Cell]]) -> bool:
+    firsts = [piece for row in rows for piece in row[0].pieces]
+    return 2 * sum(piece.text.count(" ") >= PROSE_WORDS - 1 for piece in firsts) > len(firsts)
+
+
+def _is_contents(rows: list[list[Cell]]) -> bool:
+    """Titles, each with a page number that is no smaller than the last."""
+    ends = [row[-1].text for row in rows if _PAGE_NUMBER.fullmatch(row[-1].text)]
+    if len(ends) < 0.8 * len(rows) or any(len(row) > 3 or row[-2].pieces[0].value for row in rows):
+        return False
+    numbers = [int(end) for end in ends if end.isdigit()]
+    falls = sum(a > b for a, b in pairwise(numbers))
+    return falls <= len(numbers) // 10

@@ -1,0 +1,206 @@
+"""Where on a page text lines up as a table does. Distances are in font sizes."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from docmill.parse.pdf import marks
+from docmill.parse.pdf.model import Line
+from docmill.parse.pdf.tables.pieces import (
+    Band,
+    band_of,
+    banded,
+    is_data,
+    is_period,
+    is_spaced_out,
+)
+from docmill.parse.pdf.tables.ruling import Rule, between
+
+COLUMN_JUMP = 7.0
+"""Drawing that goes back up this far may have begun the page's next column."""
+PROSE_WIDTH = 13.0
+PROSE_LINES = 3
+ROW_PITCH = 3.0
+"""The widest step from band to band, which allows for an empty row."""
+RULED_PITCH = 5.0
+"""The same, where a rule lies between."""
+HEADER_PITCH = 2.3
+WRAP_PITCH = 1.35
+LABELS_BETWEEN = 5
+LABEL_SIZE = 1.15
+"""A line that is this much larger than a table's text is no part of it."""
+CENTRED_WITHIN = 0.03
+"""As a share of a table's width. A line centred over the whole table is its title."""
+STRETCHED_GAP = 2.0
+"""Justified text may have word gaps up to this."""
+
+_MARKER = re.compile(
+    rf"[{marks.BULLETS}*†‡–o☐☒☑¨ýþ-]+|\(?\w{{1,3}}\)|\w{{1,2}}\.|[a-z]|(?i:notes?|sources?):"
+)
+_YEAR_END = re.compile(r"\b(?:19|20)\d\d$")
+
+Region = tuple[list[Line], list[Band]]
+
+
+def lanes(lines: list[Line]) -> list[list[Line]]:
+    """The page's columns of text, which must not be read across as if they were a table's."""
+    found, start = [], 0
+    for index, (last, line) in enumerate(pairwise(lines), 1):
+        if last.baseline - line.baseline > COLUMN_JUMP * line.style.size:
+            left = [o for o in lines[start:index] if o.y1 > line.y0 and not o.shares_column(line)]
+            right = [o for o in lines[index:] if o.y0 < last.y1 and not o.shares_column(last)]
+            if _has_prose(left) or _has_prose(right):
+                found.append(lines[start:index])
+                start = index
+    return [*found, lines[start:]]
+
+
+def _has_prose(lines: list[Line]) -> bool:
+    wrapped = sum(
+        _is_long(above) and below.text[0].islower() and below.order == above.order + 1
+        for above, below in pairwise(lines)
+    )
+    return wrapped >= PROSE_LINES and 4 * wrapped > len(lines) / 2
+
+
+def _is_long(line: Line) -> bool:
+    return line.x1 - line.x0 > PROSE_WIDTH * line.style.size
+
+
+class Finder:
+    """Reads one lane from the top, band by band."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self._lines = banded(lines)
+        self._bands = {
+            index: band
+            for index, row in enumerate(self._lines)
+            if (len(row) > 1 or is_spaced_out(row[0])) and _is_tabular(band := band_of(row))
+        }
+
+    def has_rows(self) -> bool:
+        return len(self._bands) > 1
+
+    def regions(self, across: list[Rule]) -> Iterator[Region]:
+        groups: list[list[int]] = []
+        for index in self._bands:
+            if groups and self._bridges(groups[-1], index, across):
+                groups[-1].append(index)
+            else:
+                groups.append([index])
+        floor = 0
+        for group, following in zip(groups, [*groups[1:], [len(self._lines)]], strict=True):
+            start = self._start(group, floor, across)
+            stop = self._stop(group, following[0], across)
+            if len(group) > 1 or stop - group[0] > 2:
+                floor = stop
+                bands = [self._bands.get(i) or band_of(self._lines[i]) for i in range(start, stop)]
+                lines = [line for row in self._lines[start:stop] for line in row]
+                yield lines, [band for band in bands if band]
+
+    def _step(self, index: int) -> float:
+        """From the band before."""
+        above, below = self._lines[index - 1][0], self._lines[index][0]
+        return (below.baseline - above.baseline) / max(above.style.size, below.style.size)
+
+    def _rules_over(self, index: int, across: list[Rule]) -> list[Rule]:
+        return between(across, self._lines[index - 1][0].baseline, self._lines[index][0].baseline)
+
+    def _bridges(self, group: list[int], index: int, across: list[Rule]) -> bool:
+        above, below = self._bands[group[-1]], self._bands[index]
+        if marks.CAPTION.match(below[0].text) or marks.CAPTION.match(above[0].text):
+            return False
+        steps = {i: self._step(i) for i in range(group[-1] + 1, index + 1)}
+        for i, step in steps.items():
+            if step > RULED_PITCH or (step > ROW_PITCH and not self._rules_over(i, across)):
+                return False
+        apart = len(steps) > 1 or steps[index] > HEADER_PITCH
+        if apart and _heads_columns(below) and any(is_data(self._bands[i]) for i in group[-3:]):
+            return False
+        if len(steps) == 1:
+            return True
+        singles = self._lines[group[-1] + 1 : index]
+        left = min(above[0].x0, below[0].x0)
+        second = min(above[1].x0, below[1].x0)
+        beyond = max(above[1].x1, below[1].x1) if len(above) + len(below) > 4 else below[1].x0
+        size = max(above[0].style.size, below[0].style.size)
+        labels = 0
+        for row in singles:
+            line = row[0]
+            if line.style.size > LABEL_SIZE * size or marks.CAPTION.match(line.text):
+                return False
+            if line.x0 < second - size and line.x0 < left + PROSE_WIDTH * size:
+                labels += 1
+                sentence = _is_long(row[-1]) and row[-1].text.endswith((".", ":"))
+                if row[-1].x1 > beyond or (sentence and row[-1].x1 > max(above[1].x0, below[1].x0)):
+                    return False
+        return labels <= LABELS_BETWEEN
+
+    def _start(self, group: list[int], floor: int, across: list[Rule]) -> int:
+        """Take in the lines just above that stand over the columns, and not over the labels."""
+        bands = [self._bands[index] for index in group]
+        left, right = min(band[0].x0 for band in bands), max(band[-1].x1 for band in bands)
+        stub = min(band[0].x1 for band in bands)
+        start = group[0]
+        while start > floor and self._step(start) < HEADER_PITCH:
+            row = self._lines[start - 1]
+            x0, x1, size = row[0].x0, row[-1].x1, row[0].style.size
+            centred = abs(x0 + x1 - left - right) / 2 < CENTRED_WITHIN * (right - left)
+            topped = any(
+                rule.start < x0 and rule.end > x1
+                for rule in between(across, row[0].baseline - 2 * size, row[0].baseline - size / 2)
+            )
+            over_columns = stub < x0 < right and (topped or not centred)
+            # A label over the first figures, or the top line of the labels' own header.
+            label = x1 < bands[0][1].x0 and x0 > left - size and not _is_long(row[0])
+            label = label and (topped or is_data(bands[0]) and row[0].text.endswith(":"))
+            if (
+                not (over_columns or label)
+                or size > LABEL_SIZE * max(band[0].style.size for band in bands)
+                or marks.CAPTION.match(row[0].text)
+                or (_is_long(row[0]) and row[0].text.endswith("."))
+            ):
+                break
+            start -= 1
+        return start
+
+    def _stop(self, group: list[int], ceiling: int, across: list[Rule]) -> int:
+        """Take in the further lines of the last row's cells, and labels of rows left blank."""
+        last = self._bands[group[-1]]
+        stop = group[-1] + 1
+        while stop < ceiling and self._step(stop) < WRAP_PITCH:
+            row = self._lines[stop]
+            line = row[0]
+            under = [piece for piece in last if piece.x0 < row[-1].x1 and line.x0 < piece.x1]
+            if len(under) != 1 or under[0].value or line.style != under[0].style:
+                break
+            if self._rules_over(stop, across) or marks.CAPTION.match(line.text):
+                break
+            if under[0] is last[0] and not (line.text[0].islower() or line.x0 > last[0].x0 + 1):
+                break
+            stop += 1
+        return stop
+
+
+def _is_tabular(band: Band) -> bool:
+    """Not a list item, a note, or a line that justification has stretched."""
+    if len(band) < 2:
+        return False
+    if band[-1].value:
+        return True
+    if len(band) == 2 and _MARKER.fullmatch(band[0].text):
+        return False
+    gaps = [right.x0 - left.x1 for left, right in pairwise(band)]
+    size = band[0].style.size
+    even = max(gaps) < STRETCHED_GAP * size and max(gaps) - min(gaps) < size / 8
+    return not (even and len(band) > 2 and any(piece.text[0].islower() for piece in band))
+
+
+def _heads_columns(band: Band) -> bool:
+    """Years, or bold names, below rows of figures begin another table."""
+    if is_data(band):
+        return False
+    names = band[1:]
+    return all(p.style.bold for p in names) or any(
+        is_period(p.text) or _YEAR_END.search(p.text) for p in names
+    )

@@ -1,0 +1,96 @@
+"""A page's strokes joined into whole rules, and rules that cross joined into frames."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from docmill.parse.pdf.model import Area, Rect
+
+SNAP = 2.5
+"""In points: strokes this close are one rule, as are the two halves of a double rule."""
+SHORTEST = 5.0
+"""In points: a shorter rule is a tick mark or a corner."""
+MOST_RULES = 400
+"""More rules in each direction make a map or graph paper, and crossing them is quadratic."""
+
+
+class Rule(NamedTuple):
+    at: float
+    start: float
+    end: float
+
+
+@dataclass(slots=True)
+class Frame(Area):
+    across: list[Rule]
+    down: list[Rule]
+
+
+def horizontal(strokes: list[Rect]) -> list[Rule]:
+    return joined([((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in strokes if x1 - x0 >= y1 - y0])
+
+
+def vertical(strokes: list[Rect]) -> list[Rule]:
+    return joined([((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in strokes if y1 - y0 > x1 - x0])
+
+
+def joined(strokes: list[tuple[float, float, float]]) -> list[Rule]:
+    """Sorted by `at`, which is exactly equal for rules on one line."""
+    levels: list[tuple[float, list[tuple[float, float]]]] = []
+    for at, start, end in sorted(strokes):
+        if not levels or at - levels[-1][0] > SNAP:
+            levels.append((at, []))
+        levels[-1][1].append((start, end))
+    rules = []
+    for at, parts in levels:
+        parts.sort()
+        start, end = parts[0]
+        for low, high in parts:
+            if low > end + SNAP:
+                rules.append(Rule(at, start, end))
+                start, end = low, high
+            elif high > end:
+                end = high
+        rules.append(Rule(at, start, end))
+    return [rule for rule in rules if rule.end - rule.start > SHORTEST]
+
+
+def between(rules: list[Rule], low: float, high: float) -> list[Rule]:
+    return rules[bisect_left(rules, (low,)) : bisect_right(rules, (high,))]
+
+
+def frames(across: list[Rule], down: list[Rule]) -> list[Frame]:
+    """Smallest first, so that a table is found before the box around it."""
+    if min(len(across), len(down)) > MOST_RULES:
+        return []
+    leaders = {rule: rule for rule in across}
+
+    def leader(rule: Rule) -> Rule:
+        while leaders[rule] is not rule:
+            leaders[rule] = leaders[leaders[rule]]
+            rule = leaders[rule]
+        return rule
+
+    attached = []
+    for post in down:
+        near = between(across, post.start - SNAP, post.end + SNAP)
+        crossed = [rule for rule in near if rule.start - SNAP <= post.at <= rule.end + SNAP]
+        if crossed:
+            attached.append((post, crossed[0]))
+            root = leader(crossed[0])
+            for rule in crossed:
+                leaders[leader(rule)] = root
+    groups: defaultdict[Rule, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
+    for rule in across:
+        groups[leader(rule)][0].append(rule)
+    for post, rule in attached:
+        groups[leader(rule)][1].append(post)
+    found = [_frame(*group) for group in groups.values() if group[1]]
+    return sorted(found, key=lambda frame: (frame.x1 - frame.x0) * (frame.y1 - frame.y0))
+
+
+def _frame(across: list[Rule], down: list[Rule]) -> Frame:
+    x0, x1 = min(rule.start for rule in across), max(rule.end for rule in across)
+    y0, y1 = min(rule.start for rule in down), max(rule.end for rule in down)
+    return Frame(x0, y0, x1, y1, across, down)
