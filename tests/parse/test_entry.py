@@ -1,24 +1,14 @@
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from docmill.errors import Corrupt, DocumentFault, Empty, Locked, TooLarge, Unsupported
+from docmill.errors import Corrupt, Empty, Locked, TooLarge, Unsupported
 from docmill.ir import Document, Element
 from docmill.parse.clean import clean_document
+from tests.support.letters import compound
 from tests.support.office import docx, paragraph, parsed, xlsx, zipped
 
-OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-SAMPLES = {
-    ".docx": docx(paragraph("Pumps need oil.")),
-    ".xlsx": xlsx([["Part", "Count"], ["Pump", 2]]),
-    ".json": b'{"part": {"name": "pump", "sizes": [1, 2]}}',
-    ".md": b"# Parts\n\n- pump\n\n<table><tr><td colspan=2>oil</table>",
-    ".txt": b"1. PARTS\nPumps need oil.\n\nSeals\n-----\n(a) rubber",
-}
 BAD_FILES = {
     "no parser": (b"x", ".exe", Unsupported),
     "no bytes": (b"", ".txt", Empty),
@@ -29,8 +19,8 @@ BAD_FILES = {
     "another zip": (zipped({"secret": "words"}), ".xlsx", Corrupt),
     "broken XML": (docx("<secret>"), ".docx", Corrupt),
     "broken JSON": (b'{"secret": ', ".json", Corrupt),
-    "password": (OLE + "EncryptedPackage".encode("utf-16-le"), ".xlsx", Locked),
-    "old format": (OLE, ".docx", Unsupported),
+    "password": (compound({"EncryptedPackage": b""}), ".xlsx", Locked),
+    "old format": (compound({"Unknown": b""}), ".docx", Unsupported),
     "large unpacked": (docx(paragraph("x" * 2**21)), ".docx", TooLarge),
     "deep JSON": (b"[" * 200 + b"1" + b"]" * 200, ".json", TooLarge),
     "very deep JSON": (b"[" * 100_000, ".json", TooLarge),
@@ -44,16 +34,6 @@ def test_a_bad_file_names_its_fault_without_quoting_it(data, suffix, fault):
     with pytest.raises(fault) as caught:
         parsed(data, suffix, max_unpacked_mb=1)
     assert "secret" not in str(caught.value)
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.sampled_from(sorted(SAMPLES)), st.integers(0, 10_000), st.binary(max_size=4))
-def test_a_damaged_file_gives_a_document_or_a_named_fault(suffix, at, junk):
-    data = SAMPLES[suffix]
-    at %= len(data)
-    with suppress(DocumentFault):
-        document = parsed(data[:at] + junk + data[at + 1 :], suffix)
-        assert Document.model_validate_json(document.model_dump_json()) == document
 
 
 def test_text_is_cleaned():

@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Iterator
+from email import policy
 from email.message import MIMEPart
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -60,12 +61,16 @@ def _parts(part: MIMEPart, depth: int, options: ParseOptions) -> Iterator[MIMEPa
         yield part
         return
     groups = [list(_parts(inner, depth + 1, options)) for inner in part.iter_parts()]
-    chosen = groups
+    chosen = None
     if part.get_content_subtype() == "alternative":
         # The last version is the richest.
-        chosen = [g for g in groups if any(_is_body(p) and _body(p, options) for p in g)][-1:]
+        chosen = next((g for g in reversed(groups) if _has_words(g, options)), None)
     for group in groups:
-        yield from (inner for inner in group if group in chosen or not _is_body(inner))
+        yield from (p for p in group if chosen is None or group is chosen or not _is_body(p))
+
+
+def _has_words(parts: list[MIMEPart], options: ParseOptions) -> bool:
+    return any(e.text or e.table for p in parts if _is_body(p) for e in _body(p, options))
 
 
 def _is_body(part: MIMEPart) -> bool:
@@ -96,7 +101,7 @@ def _content(part: MIMEPart) -> bytes:
     payload = part.get_payload(decode=True)
     if isinstance(payload, bytes):
         return payload
-    as_written = part.policy.clone(refold_source="none")
+    as_written = policy.default.clone(refold_source="none")
     inner = part.get_payload()
     return b"".join(p.as_bytes(policy=as_written) for p in inner if isinstance(p, MIMEPart))
 

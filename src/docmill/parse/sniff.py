@@ -7,11 +7,10 @@ from zipfile import ZipFile
 from docmill.errors import Corrupt, Locked, Unsupported
 from docmill.parse.formats import PARSERS
 from docmill.parse.limits import spend_unpacked
+from docmill.parse.ooxml import NEEDS_PASSWORD, OLE_SIGNATURE
 
 HEAD_BYTES = 2_048
 
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_NEEDS_PASSWORD = "The file is protected by a password. Save a copy without one."
 _SIGNATURES = {
     ".pdf": re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d"),
     ".png": re.compile(rb"\x89PNG\r\n"),
@@ -39,7 +38,7 @@ _WORKBOOKS = {"sheets.xls", "sheets.xlsx"}
 def true_suffix(data: bytes, suffix: str) -> str:
     if data.startswith(b"PK\x03\x04"):
         return _in_zip(data, suffix)
-    if data.startswith(_OLE):
+    if data.startswith(OLE_SIGNATURE):
         return _in_ole(data)
     for found, signature in _SIGNATURES.items():
         if signature.match(data):
@@ -53,7 +52,7 @@ def _in_zip(data: bytes, suffix: str) -> str:
     archive = ZipFile(BytesIO(data))
     members = archive.infolist()
     if any(member.flag_bits & 1 for member in members):
-        raise Locked(_NEEDS_PASSWORD)
+        raise Locked(NEEDS_PASSWORD)
     # zipfile never returns more than a member declares, so the declared sizes can be trusted.
     spend_unpacked(sum(member.file_size for member in members))
     names = [member.filename.lower().replace("\\", "/") for member in members]
@@ -78,7 +77,7 @@ def _in_ole(data: bytes) -> str:
     with OleFileIO(BytesIO(data)) as container:
         streams = {path[0].lower() for path in container.listdir()}
     if "encryptedpackage" in streams:
-        raise Locked(_NEEDS_PASSWORD)
+        raise Locked(NEEDS_PASSWORD)
     for stream, advice in _OLD_OFFICE.items():
         if stream in streams:
             raise Unsupported(f"The file is a {advice}")

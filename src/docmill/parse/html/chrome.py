@@ -45,11 +45,12 @@ def find_chrome(root: Node) -> set[Node]:
     beside_main = around_main.difference(mains)
     chrome = set()
     for node, amount in amounts.items():
-        if node in spine or amount.text - amount.linked > most:
+        is_the_page = amount.text - amount.linked > most
+        if node in spine or (is_the_page and amount.has_prose):
             continue
         if _is_hidden(node):
             chrome.add(node)
-        elif amount.text and not amount.has_title:
+        elif amount.text and not amount.has_title and not is_the_page:
             aside = node.getparent() in beside_main and not amount.has_prose
             if aside or _is_declared(node, amount) or _is_named(node, amount):
                 chrome.add(node)
@@ -91,7 +92,9 @@ def _is_hidden(node: Node) -> bool:
 def _is_declared(node: Node, amount: _Amount) -> bool:
     if node.tag in ("header", "footer"):
         of_the_site = next(node.iterancestors(*_SECTIONS), None) is None
-        return of_the_site and not amount.has_prose and (node.tag == "footer" or amount.linked > 0)
+        if node.tag == "footer":
+            return of_the_site and "note" not in _names(node)
+        return of_the_site and not amount.has_prose and amount.linked > 0
     return node.tag in _TAGS or node.get("role") in _ROLES
 
 

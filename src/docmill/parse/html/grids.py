@@ -84,6 +84,9 @@ def grid_of(table: Node, read_cell: Callable[[Node], tuple[str, bool]]) -> Table
         if at == header_rows and _IS_HEADER(row):
             header_rows += 1
     if header_rows:
+        # A row whose cells reach down into the body labels rows, not columns.
+        labels = (c.row for c in cells if 0 < c.row < header_rows < c.row + c.rows)
+        header_rows = min(labels, default=header_rows)
         return table_of(cells, header_rows)
     cells = _with_signs_joined([cell for cell in cells if cell.text])
     opens_bold = bool(cells) and cells[0].row < min(plain_rows, default=0)

@@ -28,7 +28,7 @@ def _blank_english() -> spacy.language.Language:
 
 
 # Left alone, unstructured downloads a spaCy model the first time it classifies a line.
-tokenize._get_nlp = _blank_english  # type: ignore[assignment]
+tokenize._get_nlp = _blank_english
 
 
 class Partitioner(_PptxPartitioner):
