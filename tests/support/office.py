@@ -4,6 +4,7 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import xlwt
 from openpyxl import Workbook
 
 from docmill.parse import parse_bytes
@@ -85,3 +86,50 @@ def xlsx(rows, merges=(), formats=None, name="Sheet"):
     file = BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def xls(rows, merges=(), formats=None):
+    """`merges` are (top, bottom, left, right) and `formats` is keyed by (row, column), from 0."""
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    for at, row in enumerate(rows):
+        for column, value in enumerate(row):
+            if value is not None:
+                code = (formats or {}).get((at, column))
+                sheet.write(at, column, value, *[xlwt.easyxf(num_format_str=code)] * bool(code))
+    sheet.merged_ranges.extend(merges)
+    file = BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def ods_cell(text="", attributes="", inside=""):
+    shown = f"<text:p>{escape(text)}</text:p>" if text else ""
+    return f"<table:table-cell {attributes}>{inside}{shown}</table:table-cell>"
+
+
+def ods_row(*cells, repeats=1):
+    attribute = f'table:number-rows-repeated="{repeats}"'
+    return f"<table:table-row {attribute}>{''.join(cells)}</table:table-row>"
+
+
+def ods(*rows, **parts):
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    table = f'<table:table table:name="Sheet">{"".join(rows)}</table:table>'
+    body = f"<office:body><office:spreadsheet>{table}</office:spreadsheet></office:body>"
+    content = f"<office:document-content {names}>{body}</office:document-content>"
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "content.xml": content, **parts})
+
+
+def with_parts(data, owner, **parts):
+    """Adds parts beside `owner`, its only links. Each is id=(file name, content)."""
+    folder, _, name = owner.rpartition("/")
+    with ZipFile(BytesIO(data)) as archive:
+        files = {member: archive.read(member) for member in archive.namelist()}
+    files |= {f"{folder}/{target}": content for target, content in parts.values()}
+    files[f"{folder}/_rels/{name}.rels"] = _links({key: part[0] for key, part in parts.items()})
+    return zipped(files)

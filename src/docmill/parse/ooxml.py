@@ -10,9 +10,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from docmill.errors import Corrupt, Locked, TooLarge, Unsupported
-from docmill.parse import MEGABYTE
-from docmill.settings import ParseOptions
+from docmill.errors import Corrupt
 
 Node = etree._Element
 
@@ -20,7 +18,6 @@ Node = etree._Element
 DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 NEEDS_PASSWORD = "The file is protected by a password. Save a copy without one."
 _STRICT_NAME = re.compile(rb"""(=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 
@@ -33,22 +30,9 @@ class Link(NamedTuple):
 class Package:
     """ISO Strict files are given the usual namespaces, so readers know only one set."""
 
-    def __init__(self, data: bytes, options: ParseOptions) -> None:
-        if data.startswith(OLE_SIGNATURE):
-            if _ENCRYPTED_STREAM in data:
-                raise Locked(NEEDS_PASSWORD)
-            raise Unsupported("The file is in an Office 97-2003 format. Save it as .docx or .xlsx.")
-        self.file = BytesIO(data)
-        self._zip = ZipFile(self.file)
+    def __init__(self, data: bytes) -> None:
+        self._zip = ZipFile(BytesIO(data))
         members = self._zip.infolist()
-        if any(member.flag_bits & 1 for member in members):
-            raise Locked(NEEDS_PASSWORD)
-        # zipfile never returns more than a member declares, so the declared sizes can be trusted.
-        if sum(member.file_size for member in members) > options.max_unpacked_mb * MEGABYTE:
-            raise TooLarge(
-                f"The file unpacks to over {options.max_unpacked_mb} MB. "
-                "Raise DOCMILL_MAX_UNPACKED_MB."
-            )
         self._names = {m.filename.lower().replace("\\", "/"): m.filename for m in members}
         self._links: dict[str, dict[str, Link]] = {}
         if self.has("_rels/.rels") and _STRICT_NAME.search(self.read("_rels/.rels")):
@@ -115,12 +99,12 @@ class Package:
         return self._zip.open(self._names[part.lower()])
 
     def _leave_strict(self) -> None:
-        self.file = BytesIO()
-        with ZipFile(self.file, "w") as copy:
+        file = BytesIO()
+        with ZipFile(file, "w") as copy:
             for name in self._names.values():
                 usual = rb"\1http://schemas.openxmlformats.org/\2/2006/"
                 copy.writestr(name, _STRICT_NAME.sub(usual, self._zip.read(name)))
-        self._zip = ZipFile(self.file)
+        self._zip = ZipFile(file)
 
 
 def drawn_text(root: Node) -> str:

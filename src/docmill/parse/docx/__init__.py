@@ -2,26 +2,29 @@
 
 from docmill.ir import Document, Element, Flag
 from docmill.parse.docx.body import Story
+from docmill.parse.docx.headings import guess_headings
 from docmill.parse.docx.source import Source
-from docmill.parse.docx.tags import RELATIONSHIP, W
-from docmill.parse.ooxml import Package
+from docmill.parse.docx.tags import W
+from docmill.parse.ooxml import RELATIONSHIP, Package
 from docmill.parse.tables import flatten
 from docmill.settings import ParseOptions
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    source = Source(Package(data, options), options)
-    body = Story(source, source.main).read(source.root)
+    source = Source(Package(data), options)
+    story = Story(source, source.main)
+    body = story.read(source.root)
+    if guess_headings(body, story.lines, source.styles):
+        detail = "It has no heading styles, so bold or larger lines were taken for headings."
+        source.flag(Flag(kind="guessed_headings", detail=detail))
     elements = [
         *_furniture(source, _margin_parts(source, "header")),
         *body,
         *_furniture(source, _margin_parts(source, "footer")),
         *_furniture(source, [source.package.linked(source.main, "comments")]),
     ]
-    flags = []
-    if next(source.root.iter(W + "altChunk", "{*}OLEObject"), None) is not None:
-        flags.append(Flag(kind="unread_content", detail="A file embedded in it was not read."))
-    return Document(format="docx", title=source.package.title(), elements=elements, flags=flags)
+    title = source.package.title()
+    return Document(format="docx", title=title, elements=elements, flags=source.flags)
 
 
 def _margin_parts(source: Source, kind: str) -> list[str | None]:

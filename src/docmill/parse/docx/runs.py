@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 from docmill.parse.docx.equations import equation_text
+from docmill.parse.docx.objects import OBJECTS
 from docmill.parse.docx.source import Source
+from docmill.parse.docx.symbols import PRIVATE, in_font
 from docmill.parse.docx.tags import (
     ALTERNATIVES,
     MATH,
     OFF,
-    RELATIONSHIP,
     REMOVED,
     W,
     child,
@@ -17,7 +18,7 @@ from docmill.parse.docx.tags import (
     switch,
     value,
 )
-from docmill.parse.ooxml import Node
+from docmill.parse.ooxml import DRAWING, Node, drawn_text
 
 _TEXT, _RUN = W + "t", W + "r"
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n"}
@@ -25,23 +26,8 @@ _CHARACTERS[W + "noBreakHyphen"] = "-"
 _SKIPPED = {*REMOVED, W + "pPr", W + "rPr", W + "sdtPr", W + "rt"}
 _EQUATIONS = {MATH + "oMath", MATH + "oMathPara"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
-_DRAWN_PARTS = {
-    "{http://schemas.openxmlformats.org/drawingml/2006/diagram}relIds": RELATIONSHIP + "dm",
-    "{http://schemas.openxmlformats.org/drawingml/2006/chart}chart": RELATIONSHIP + "id",
-}
 _WORD_ART = "{urn:schemas-microsoft-com:vml}textpath"
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
-# These fonts draw signs in the places of ordinary letters.
-_SYMBOLS = {
-    "Symbol": dict(
-        zip(
-            "abgdezhqiklmnxoprstufcywDSW£³±´¸¹»°®¬¥Òâä",
-            "αβγδεζηθικλμνξοπρστυφχψωΔΣΩ≤≥±×÷≠≈°→←∞®®™",
-            strict=True,
-        )
-    ),
-    "Wingdings": dict(zip("üûýþ¨oàè", "✓✗☒☑☐☐→→", strict=True)),
-}
 
 
 @dataclass
@@ -52,14 +38,14 @@ class Runs:
     hidden: bool
     pieces: list[str] = field(default_factory=list)
     boxes: list[Node] = field(default_factory=list)
-    drawn_parts: list[str] = field(default_factory=list)
+    objects: list[Node] = field(default_factory=list)
     notes: list[tuple[str, Node]] = field(default_factory=list)
 
-    def read(self, parent: Node) -> None:
+    def read(self, parent: Node, font: str | None = None) -> None:
         for node in parent:
             tag = node.tag
             if tag == _TEXT:
-                self._add(node.text or "")
+                self._add(in_font(node.text or "", font))
             elif tag == _RUN:
                 self._run(node)
             elif tag in _SKIPPED:
@@ -69,19 +55,18 @@ class Runs:
             elif tag == W + "fldChar":
                 self._field(node)
             elif tag == W + "sym":
-                letter = chr(int(node.get(W + "char", "20"), 16) % 0xF000)
-                signs = _SYMBOLS.get(node.get(W + "font", ""))
-                self._add(
-                    signs.get(letter, " " if letter.isalpha() else letter) if signs else letter
-                )
+                letter = chr(int(node.get(W + "char") or "20", 16) % PRIVATE)
+                self._add(in_font(letter, node.get(W + "font")))
             elif tag in _NOTES:
                 self._note(node, _NOTES[tag])
             elif tag in _EQUATIONS:
                 self._add(equation_text(node))
             elif tag == W + "txbxContent":
                 self.boxes.append(node)
-            elif tag in _DRAWN_PARTS:
-                self.drawn_parts.append(node.get(_DRAWN_PARTS[tag], ""))
+            elif tag in OBJECTS:
+                self.objects.append(node)
+            elif tag == DRAWING + "txBody":
+                self._add(f" {drawn_text(node)} ")
             elif tag == _WORD_ART:
                 self._add(f" {node.get('string', '')} ")
             else:
@@ -101,7 +86,8 @@ class Runs:
                 self._field(mark)
             del self.pieces[start:]
             return
-        self.read(run)
+        fonts = child(properties, "rFonts")
+        self.read(run, None if fonts is None else fonts.get(W + "ascii"))
         after_digit = start and self.pieces[start - 1][-1].isdecimal()
         if after_digit and value(properties, "vertAlign") == "superscript":  # 10³ is not 103
             self.pieces[start:] = [piece.translate(_RAISED) for piece in self.pieces[start:]]
@@ -131,5 +117,5 @@ def _form_value(form: Node | None) -> str:
         return "☒" if (switch(box, "default") if checked is None else checked) else "☐"
     if (menu := child(form, "ddList")) is not None:
         entries = dict(enumerate(menu.iterchildren(W + "listEntry")))
-        return value(entries.get(number(menu, "result") or 0)) or ""
+        return value(entries.get(number(menu, "result") or number(menu, "default") or 0)) or ""
     return ""

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from docmill.errors import Corrupt
+from docmill.ir import Flag
 from docmill.parse.docx.numbering import Numbering, spell
 from docmill.parse.docx.styles import Styles
 from docmill.parse.docx.tags import W, number, value
@@ -21,6 +22,8 @@ class Source:
             raise Corrupt("The file is an Office document, but not Word's. Check its extension.")
         self.styles = Styles(self._part("styles"))
         self.numbering = Numbering(self._part("numbering"))
+        self.flags: list[Flag] = []
+        self._used: set[str] = set()
         self._note_counts: Counter[str] = Counter()
         self._note_settings = {
             kind: next(self.root.iter(f"{W}{kind}Pr"), None) for kind in _NOTE_FORMS
@@ -31,6 +34,16 @@ class Source:
             if (part := self._part(f"{kind}s")) is not None
             for note in part
         }
+
+    def flag(self, flag: Flag) -> None:
+        if flag not in self.flags:
+            self.flags.append(flag)
+
+    def is_first_use(self, part: str) -> bool:
+        """A part is read once, however often it is placed."""
+        is_first = part not in self._used
+        self._used.add(part)
+        return is_first
 
     def take_note(self, kind: str, note_id: str | None) -> Node | None:
         """Each note is handed out once, however often it is cited."""
@@ -43,5 +56,5 @@ class Source:
         return f"[{spell(count, value(settings, 'numFmt') or _NOTE_FORMS[kind])}]"
 
     def _part(self, kind: str) -> Node | None:
-        part = self.package.linked(self.main, kind)
+        part = self.package.companion(self.main, kind)
         return self.package.xml(part) if part else None

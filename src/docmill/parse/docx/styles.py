@@ -3,11 +3,18 @@
 import re
 from typing import NamedTuple
 
-from docmill.parse.docx.tags import W, child, number, switch, value
+from docmill.parse.docx.tags import OFF, W, child, number, switch, value
 from docmill.parse.ooxml import Node
 
 _HEADING = re.compile(r"heading ?([1-9])")
 _CODE = re.compile(r"(source ?)?code( ?block)?|html preformatted|preformatted text")
+DEFAULT_SIZE = 20
+
+
+class Look(NamedTuple):
+    bold: bool
+    size: int
+    """In half points."""
 
 
 class Style(NamedTuple):
@@ -17,6 +24,9 @@ class Style(NamedTuple):
     list_level: int | None = None
     hidden: bool = False
     code: bool = False
+    caption: bool = False
+    bold: bool | None = None
+    size: int | None = None
 
     def with_properties(self, paragraph: Node | None) -> "Style":
         if paragraph is None:
@@ -35,6 +45,18 @@ class Styles:
         nodes = () if root is None else root.iterchildren(W + "style")
         self._nodes = {node.get(W + "styleId"): node for node in nodes}
         self._resolved: dict[str, Style] = {}
+        self._size = number(root, "docDefaults", "rPrDefault", "rPr", "sz") or DEFAULT_SIZE
+        usual = (
+            style_id
+            for style_id, node in self._nodes.items()
+            if node.get(W + "type") == "paragraph" and node.get(W + "default", "0") not in OFF
+        )
+        self._usual_id = next(usual, None)
+
+    def look(self, paragraph_style: str | None, run: Node | None) -> Look:
+        inner, outer = self.get(value(run, "rStyle")), self.get(paragraph_style or self._usual_id)
+        bold = next((b for b in (switch(run, "b"), inner.bold, outer.bold) if b is not None), False)
+        return Look(bold, number(run, "sz") or inner.size or outer.size or self._size)
 
     def get(self, style_id: str | None) -> Style:
         if style_id is None:
@@ -55,4 +77,8 @@ class Styles:
             style = style._replace(outline=0)
         if (hidden := switch(node, "rPr", "vanish")) is not None:
             style = style._replace(hidden=hidden)
+        if (bold := switch(node, "rPr", "b")) is not None:
+            style = style._replace(bold=bold)
+        is_caption = style.caption or name in ("caption", "table caption")
+        style = style._replace(size=number(node, "rPr", "sz") or style.size, caption=is_caption)
         return style._replace(code=True) if _CODE.fullmatch(name) else style

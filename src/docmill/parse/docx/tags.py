@@ -6,8 +6,6 @@ from docmill.parse.ooxml import Node
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 ALTERNATIVES = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
 
 REMOVED = {W + "del", W + "moveFrom"}
@@ -39,7 +37,7 @@ def switch(node: Node | None, *path: str) -> bool | None:
 
 def shown_branch(alternatives: Node) -> Node:
     """Word stores newer content twice, once for older readers: take the first that has text."""
-    with_text = (b for b in alternatives if next(b.iter("{*}t"), None) is not None)
+    with_text = (b for b in alternatives if next(b.iter("{*}t", "{*}chart"), None) is not None)
     return next(with_text, next(iter(alternatives), alternatives))
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import StringIO
 
 from docmill.ir import Document, Flag
@@ -74,8 +75,11 @@ def _delimiter(sample: str) -> str:
 
 
 def _score(sample: str, delimiter: str) -> int:
-    """A delimiter splits many rows, to one width, and leaves no quoted value cut in two."""
-    rows = [row for row in _records(_lines(sample), delimiter) if row]
+    """Rows count again up to the first quoted value that this delimiter would cut in two."""
+    sound: list[list[str]] = []
+    with suppress(csv.Error):
+        sound.extend(filter(None, _records(_lines(sample), delimiter, strict=True)))
+    rows = list(filter(None, _records(_lines(sample), delimiter)))
     split = [row for row in rows if len(row) > 1]
     if not split:
         return 0
@@ -85,5 +89,4 @@ def _score(sample: str, delimiter: str) -> int:
         return 0
     if len(rows[0]) == 1 and all(_DECIMAL.fullmatch(delimiter.join(row)) for row in split):
         return 0  # one named column of numbers with decimal commas
-    cut = sum(any(cell.endswith('"') or '""' in cell for cell in row) for row in split)
-    return max(len(split) + same_width - cut, 1)
+    return len(split) + same_width + 2 * sum(len(row) > 1 for row in sound)

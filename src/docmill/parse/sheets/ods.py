@@ -28,7 +28,7 @@ _CLOCK = re.compile(r"\d:\d\d(:\d\d)?")
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    package = Package(data, options)
+    package = Package(data)
     if package.has(_MANIFEST) and b"encryption-data" in package.read(_MANIFEST):
         raise Locked(NEEDS_PASSWORD)
     title = package.xml("meta.xml").findtext(".//{*}title", "") if package.has("meta.xml") else ""

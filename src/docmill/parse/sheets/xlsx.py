@@ -29,7 +29,10 @@ _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 # Chinese, Japanese and Korean editions of Excel have more built-in dates and times.
 _FORMATS = {
     **dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd"),
-    32: "h:mm", 33: "h:mm:ss", 34: "h:mm", 35: "h:mm:ss",
+    32: "h:mm",
+    33: "h:mm:ss",
+    34: "h:mm",
+    35: "h:mm:ss",
     **BUILTIN_FORMATS,
     44: '"$"#,##0.00;"$"(#,##0.00);"$"-',  # openpyxl's lacks its semicolons
 }
@@ -44,7 +47,7 @@ _PLAIN = _Style()
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    package = Package(data, options)
+    package = Package(data)
     return book_document("xlsx", _Workbook(package).sheets(), package.title())
 
 
