@@ -5,7 +5,11 @@ from docmill.settings import ParseOptions
 
 
 def parse(data: bytes, options: ParseOptions) -> ir.Document:
+    from docmill.parse.ocr.pdf import plan
+    from docmill.parse.ocr.schedule import Schedule
     from docmill.parse.pdf import document, source
 
+    schedule = Schedule(options.workers)
     with source.open_pdf(data, options.max_pages) as pdf:
-        return document.build(source.pages(pdf), source.bookmarks(pdf), source.title(pdf))
+        pages = schedule.run(plan(pdf, source.pages(pdf, options.layout_model), options))
+        return schedule.report(document.build(pages, source.bookmarks(pdf), source.title(pdf)))
