@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 
 from docmill import ir
-from docmill.parse.pdf import elements, figures, furniture, headings, hints, layout, margins, marks
+from docmill.parse.pdf import (
+    decorations,
+    elements,
+    figures,
+    furniture,
+    headings,
+    hints,
+    layout,
+    margins,
+    marks,
+    tables,
+)
 from docmill.parse.pdf.model import Bookmark, PageContent, PageLayout, Style, main_style
 
 NOTE_SIZE = 0.93
@@ -26,7 +37,7 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
         figures.caption_tables(page)
     headings.label(pages, bookmarks, body)
     figures.place_uncaptioned(pages)
-    document.elements = elements.build(pages)
+    document.elements = tables.join_continued(elements.build(pages))
     if unread:
         document.flags.append(_unread_flag(unread))
     return document
@@ -34,7 +45,9 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
 
 def _arrange(content: PageContent) -> PageLayout:
     line_numbers = margins.take_line_numbers(content)
+    decorations.type_bullets(content)
     page = layout.arrange(content)
+    decorations.mark_underlined(page.blocks, content)
     if content.regions:
         hints.apply(page, content.regions)
     figures.find(page, content)

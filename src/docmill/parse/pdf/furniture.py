@@ -53,7 +53,9 @@ def label(pages: list[PageLayout], body: Style) -> None:
 
 def _place(page: PageLayout, block: Block) -> int:
     """Headers come first and footers last, whenever they were drawn."""
-    if block.kind != "furniture" or block.sideways:
+    if block.sideways:
+        return -1 if block.x1 < MARGIN * page.width else 0
+    if block.kind != "furniture":
         return 0
     return -1 if block.y0 < page.height / 2 else 1
 

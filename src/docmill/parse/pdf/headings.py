@@ -24,7 +24,6 @@ HEADER_BAND = 0.08
 NUMBER_REACH = 2.0
 """In font sizes: how far a chapter's number may stand from its title."""
 
-_CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _SECTION_NAME = re.compile(
     r"abstract|introduction|background|summary|methods?|results|discussion|conclusions?"
     r"|references|bibliography|acknowledge?ments?|preface|foreword",
@@ -32,7 +31,7 @@ _SECTION_NAME = re.compile(
 )
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.?")
 _WORD = re.compile(r"[^\W\d_]{2}")
-_NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
+_NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@☐☒]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
 """Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
 _DATELINE = re.compile(
     r"(?:(?:for the |as of |at )?[\w\s-]{0,25}\bended\s|as of |at )?"
@@ -73,16 +72,17 @@ def _reads_as_title(block: Block) -> bool:
         and not block.is_region
         and not text[0].islower()
         and bool(_WORD.search(text))
+        and text.count(")") <= text.count("(") + bool(marks.ENUMERATOR.match(text))
         and not (marks.BULLET.match(text) or marks.CAPTION.match(text))
         and not (_NOT_A_TITLE.search(text) or _DATELINE.fullmatch(text))
     )
 
 
 def _is_heading(block: Block, below: Block | None, page: PageLayout, body: Style) -> bool:
-    if block.hint in hints.HEADINGS or _CONTENTS.fullmatch(block.text):
+    if block.hint in hints.HEADINGS or marks.CONTENTS.fullmatch(block.text):
         return True
     size = block.style.size
-    if block.on_picture and size < DISPLAY * body.size:
+    if (block.on_picture or block.hint in hints.NO_HEADINGS) and size < DISPLAY * body.size:
         return False
     if block.y1 < HEADER_BAND * page.height and size < body.size and not block.style.bold:
         return False
@@ -119,20 +119,25 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
         return True
     if _SECTION_NAME.fullmatch(text) and below and below.line_count > 1:
         return True
-    # Capitals, italics, colour, face and numbering have other uses, so text must follow such a line.
+    # The other signs have other uses too, so text must follow such a line.
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:
         return False
     if numbered and block.kind != "list_item" and not text[-1].isdigit():
         return True
-    distinct = text.isupper() or style.italic > body.italic or style.color != below.style.color
-    distinct = distinct or style.face not in (body.face, below.style.face)
-    distinct = distinct or (style.size > body.size and not same_size(body, style))
+    distinct = (
+        text.isupper()
+        or block.underlined
+        or style.italic > body.italic
+        or style.color != below.style.color
+        or style.face not in (body.face, below.style.face)
+        or (style.size > body.size and not same_size(body, style))
+    )
     return distinct and (below.line_count > 1 or marks.ends_sentence(below.text))
 
 
 def _without_contents(found: list[Block], page: PageLayout) -> list[Block]:
     """In a table of contents, the lines between the entries only name headings."""
-    title = next((block for block in found if _CONTENTS.fullmatch(block.text)), None)
+    title = next((block for block in found if marks.CONTENTS.fullmatch(block.text)), None)
     if title is None:
         return found
     entries = [

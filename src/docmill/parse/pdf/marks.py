@@ -30,6 +30,7 @@ _CAPTION_NUMBER = (
 FIGURE_CAPTION = re.compile(rf"\[?{_FIGURE}{_CAPTION_NUMBER}")
 TABLE_CAPTION = re.compile(rf"\[?{_TABLE}{_CAPTION_NUMBER}")
 CAPTION = re.compile(rf"\[?(?:{_FIGURE}|{_TABLE}){_CAPTION_NUMBER}|Sources?:")
+CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")
 """A number as tables write it, or a sign that was set apart from one."""

@@ -133,6 +133,7 @@ class Block(Area):
     """Its last line stops before the right edge."""
     sideways: bool = False
     """It stands outside the flow of the text."""
+    underlined: bool = False
     on_picture: bool = False
     picture: Area | None = None
     """What it is the caption of."""

@@ -4,16 +4,17 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Block, PageLayout, Style, same_size
 
-CENTRED_WITHIN = 0.02
+CENTRED_WITHIN = 0.035
 """As a share of the page's width."""
 CENTRED_INSET = 0.2
 """A centred line starts at least this share of the width in; a full line is not centred."""
 
-_DIVISIONS = {"part": 0, "chapter": 1, "appendix": 1, "annex": 1, "article": 2, "item": 2}
-_DIVISIONS |= {"exhibit": 0, "section": 4, "note": 4}
-_TOP, _ITEM, _NOTES, _ROMAN, _DECIMAL = 0, 2, 3, 5, 6
+_DIVISIONS = {"part": 0, "chapter": 1, "appendix": 1, "annex": 1, "item": 2, "article": 3}
+_DIVISIONS |= {"exhibit": 0, "section": 5, "note": 5}
+_TOP, _ITEM, _NOTES, _ROMAN, _DECIMAL = 0, 2, 4, 6, 7
 TITLE_WORDS = 16
 _DIVISION = re.compile(rf"(?i:({'|'.join(_DIVISIONS)}))\s+(?:\d+[A-Z]?(?:\.\d+)*|[IVXL]+|[A-Z])\b")
 _SECTION = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.?\s+(?=[^\W\da-z])")
@@ -122,6 +123,8 @@ def _depth(heading: _Heading, path: list[_Heading]) -> int:
         parents = [i for i, above in enumerate(path) if 0 < above.bookmark < heading.bookmark]
         return parents[-1] + 1 if parents else 0
     depth = len(path)
+    if marks.CONTENTS.fullmatch(heading.block.text):
+        return sum(above.page == heading.page or _is_division(above) for above in path[:1])
     if heading.rank is not None:
         for at, above in enumerate(path):
             if above.rank == heading.rank and (
@@ -145,7 +148,7 @@ def _is_larger(a: _Heading, b: _Heading) -> bool:
 def _outranks(above: _Heading, heading: _Heading) -> bool:
     if above.rank is not None and heading.rank is not None and above.rank != heading.rank:
         return above.rank < heading.rank
-    if heading.rank == _TOP and above.page < heading.page:
+    if heading.rank in (_TOP, _ITEM) and above.page < heading.page and not above.bookmark:
         return False  # The lines of a cover hold no parts.
     if above.rank == _ITEM and heading.rank is None:
         return True

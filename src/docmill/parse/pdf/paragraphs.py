@@ -126,6 +126,10 @@ def _changes_style(paragraph: list[Line], line: Line) -> bool:
         return False
     if line.uniform and above.style.bold != line.style.bold:
         return True
+    # A full line that breaks off goes on, even if in italics, as a cited title does.
+    full = is_prose(above) and above.x1 > line.x1 - RAGGED_EDGE * line.style.size
+    if full and above.style.bold == line.style.bold and not line.uniform:
+        return False
     return len(paragraph) == 1 or (line.uniform and marks.ends_sentence(above.text))
 
 

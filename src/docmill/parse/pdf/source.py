@@ -24,6 +24,8 @@ RULE_THICKNESS = 3.0
 """In points: a thinner shape is a rule."""
 SPACE_WIDTH = 0.25
 """In font sizes. Padding spaces are taken off a run's box at this width each."""
+ASCENT = 0.78
+"""The share of its size that text rises above the baseline, if its font understates that."""
 LEVEL = 0.97
 """The cosine of the steepest slope at which a line still counts as going along an axis."""
 BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi$|-bd|cmbx|sfbx", re.IGNORECASE)
@@ -105,7 +107,12 @@ def _ask_layout_model(page: pymupdf.Page, content: PageContent) -> None:
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
     text_page = page.get_textpage(flags=READ_FLAGS)
-    read = text_page.extractDICT()
+    # Correcting the height of each character is a third of the cost; `_add_runs` does it by span.
+    pymupdf.TOOLS.unset_quad_corrections(True)
+    try:
+        read = text_page.extractDICT()
+    finally:
+        pymupdf.TOOLS.unset_quad_corrections(False)
     width, height = read["width"], read["height"]
     content = PageContent(number, width, height, [])
     lines: list[Json] = []
@@ -222,8 +229,11 @@ def _add_runs(spans: list[Json], runs: list[Run]) -> None:
             x0, x1 = x0 + before * space, x1 - after * space
             if after:
                 text += " "
-        style = _style(span["font"], span["size"], span["flags"], span["color"])
-        runs.append(Run(x0, y0, x1, y1, text, span["origin"][1], style))
+        size, baseline = span["size"], span["origin"][1]
+        if y1 - y0 < size:
+            y0, y1 = baseline - ASCENT * size, baseline + (1 - ASCENT) * size
+        style = _style(span["font"], size, span["flags"], span["color"])
+        runs.append(Run(x0, y0, x1, y1, text, baseline, style))
 
 
 @lru_cache(maxsize=1024)
