@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -9,7 +11,7 @@ from docmill.errors import Locked, TooLarge
 from docmill.ir import Box, Span
 from docmill.render import to_text
 from tests.support.letters import deck, epub, mail, outlook
-from tests.support.office import docx, outline, paragraph, parsed
+from tests.support.office import docx, outline, paragraph, parsed, zipped
 from tests.support.pdfs import lines, make_pdf
 
 
@@ -88,6 +90,17 @@ def test_a_deck_has_a_page_for_each_slide():
     assert chart.table.rows == [["", "Sold"], ["May", "7"]]
     with pytest.raises(TooLarge):
         parsed(deck(), ".pptx", max_pages=1)
+
+
+def test_slide_shows_and_decks_with_newer_shapes_are_read():
+    with ZipFile(BytesIO(deck())) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    types, slide = "[Content_Types].xml", "ppt/slides/slide1.xml"
+    parts[types] = parts[types].replace(b"presentation.main", b"slideshow.main")
+    opening = b'<m:AlternateContent xmlns:m="m"><m:Choice><p:contentPart/><p:sp>'
+    closing = b"</p:sp></m:Choice></m:AlternateContent>"
+    parts[slide] = parts[slide].replace(b"<p:sp>", opening).replace(b"</p:sp>", closing)
+    assert parsed(zipped(parts), ".ppsx") == parsed(deck(), ".pptx")
 
 
 def test_no_file_makes_a_parser_use_the_network_or_read_another_file(tmp_path):

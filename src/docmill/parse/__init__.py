@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from docmill.errors import Corrupt, DocmillError, Empty, TooLarge
+from docmill.errors import Corrupt, DocmillError, DocumentFault, Empty, TooLarge
 from docmill.parse.formats import parser_for
 
 if TYPE_CHECKING:
@@ -40,6 +40,10 @@ def _parse(data: bytes, suffix: str, options: ParseOptions) -> Document:
     try:
         suffix = true_suffix(data, suffix)
         document = parser_for(suffix)(data, options)
+    except DocumentFault as fault:
+        cause = str(fault).removesuffix(".")
+        fault.args = (f"{cause[:1].upper()}{cause[1:]}.",)
+        raise
     except (DocmillError, MemoryError, ImportError):
         raise
     except RecursionError:

@@ -1,28 +1,21 @@
 """Bytes to text, for every format that is text."""
 
-import codecs
 from contextlib import suppress
 
-import chardet
+from chardet import EncodingEra, detect
 
 from docmill.errors import Corrupt
 
-# Windows writes these supersets under the older names.
-_MEANT = {"iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949"}
 
-
-def decode(data: bytes, declared: str | None = None) -> str:
+def decode(
+    data: bytes, declared: str | None = None, era: EncodingEra = EncodingEra.MODERN_WEB
+) -> str:
     """`declared` is a charset named outside the bytes, as an e-mail's header does."""
-    if not data:
-        return ""
     if declared:
         with suppress(LookupError, ValueError):
-            return data.decode(_meant(declared))
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data))
+            # Mail programs say Latin-1 and send its Windows superset.
+            return data.decode("cp1252" if declared == "iso-8859-1" else declared)
+    found = detect(data, encoding_era=era, max_bytes=len(data) or 1, prefer_superset=True)
     if found["encoding"] is None:
         raise Corrupt("The file is not text in any usual encoding. Save it as UTF-8.")
-    return data.decode(_meant(found["encoding"]), "replace").removeprefix("\ufeff")
-
-
-def _meant(charset: str) -> str:
-    return _MEANT.get(codecs.lookup(charset).name, charset)
+    return data.decode(found["encoding"], "replace").removeprefix("\ufeff")

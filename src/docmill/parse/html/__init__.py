@@ -2,6 +2,7 @@
 
 import re
 
+from chardet import EncodingEra
 from lxml import etree
 
 from docmill.errors import TooLarge
@@ -12,6 +13,7 @@ from docmill.parse.html.looks import promote_headings
 from docmill.parse.html.reader import Reader
 from docmill.settings import ParseOptions
 
+_DECLARABLE = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
 _UNSEEN = ("script", "style", "template", "ix:header", "annotation", "iframe", "noembed", "xml")
 _DOCUMENT_END = re.compile(r"</(?:body|html)\s*>", re.I)
 # XHTML's "<script/>" would swallow the rest of the page.
@@ -19,7 +21,7 @@ _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>",
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    document = read_page(decode(data), options)
+    document = read_page(decode(data, era=_DECLARABLE), options)
     title, elements = document.title, document.elements
     if title and not any(e.kind == "heading" and e.text in title for e in elements):
         elements.insert(0, Element(kind="paragraph", text=title))

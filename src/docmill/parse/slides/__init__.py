@@ -1,5 +1,7 @@
 """PowerPoint: a page for each slide, its title as a heading, its shapes, and then its notes."""
 
+from io import BytesIO
+
 from pptx.slide import Slide
 
 from docmill.errors import TooLarge
@@ -14,14 +16,13 @@ _DEFAULT_SIZE = 720 * POINT, 540 * POINT
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    package = Package(data, options)
-    partitioner = Partitioner(package.file)
+    partitioner = Partitioner(BytesIO(data))
     deck = partitioner.deck
     if len(deck.slides) > options.max_pages:
         raise TooLarge(f"The file has over {options.max_pages:,} slides. Raise DOCMILL_MAX_PAGES.")
     width = (deck.slide_width or _DEFAULT_SIZE[0]) / POINT
     height = (deck.slide_height or _DEFAULT_SIZE[1]) / POINT
-    document = Document(format="pptx", title=package.title())
+    document = Document(format="pptx", title=Package(data).title())
     for number, slide in enumerate(deck.slides, 1):
         document.pages.append(Page(number=number, width=width, height=height))
         document.elements += _slide(slide, Box(number, 0, 0, width, height), partitioner, options)

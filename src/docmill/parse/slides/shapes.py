@@ -13,6 +13,7 @@ from docmill.settings import ParseOptions
 
 POINT = 12_700
 TITLES = {"title", "ctrTitle"}
+_MEMBERS = "(.//p:spTree | .//p:grpSp)/*"
 
 
 class _Axis(NamedTuple):
@@ -57,11 +58,15 @@ def placed_shapes(slide: Slide, page: Box, options: ParseOptions) -> list[tuple[
             else:
                 yield shape, page
 
-    # Equations and newer shapes are stored twice, in a wrapper that the library passes over.
-    for wrapper in slide.element.xpath(
-        "(.//p:spTree | .//p:grpSp)/*[local-name()='AlternateContent']"
-    ):
-        for shape in wrapper.findall("{*}Choice[1]/*"):
-            wrapper.addprevious(shape)
+    _unwrap(slide)
     placed = walk(slide.shapes, _Axis(), _Axis(), 0)
     return sorted(placed, key=lambda p: (role_of(p[0]) not in TITLES, round(p[1].y0), p[1].x0))
+
+
+def _unwrap(slide: Slide) -> None:
+    """The library passes over the wrapper around newer shapes, and cannot place pen strokes."""
+    for wrapper in slide.element.xpath(f"{_MEMBERS}[local-name()='AlternateContent']"):
+        for shape in wrapper.findall("{*}Choice[1]/*"):
+            wrapper.addprevious(shape)
+    for strokes in slide.element.xpath(f"{_MEMBERS}[self::p:contentPart]"):
+        strokes.getparent().remove(strokes)
