@@ -1,6 +1,11 @@
 """Word documents that use no styles, and what is placed in them from elsewhere."""
 
+import struct
+from io import BytesIO
+
+import pymupdf
 import pytest
+from xlwt.CompoundDoc import XlsDoc
 
 from docmill.render import row_texts
 from tests.support.office import docx, outline, paragraph, parsed, run, with_parts, xls, xlsx
@@ -59,6 +64,31 @@ def test_an_embedded_workbook_is_read_in_place_and_once(maker, name):
     assert row_texts(document.elements[1].table) == ["Part: Pump | Count: 2"]
 
 
+def ole(stream, content):
+    """xlwt's container has one stream, whose name and its length are replaced."""
+    file = BytesIO()
+    XlsDoc().save(file, content)
+    old, new = (
+        struct.pack("<64sH", name.encode("utf-16-le"), 2 * len(name) + 2)
+        for name in ("Workbook", stream)
+    )
+    return file.getvalue().replace(old, new)
+
+
+def test_a_file_dragged_into_the_document_is_unwrapped():
+    paths = b"note.txt\0C:\\note.txt\0" + struct.pack("<II", 0x30000, 2) + b"t\0"
+    native = bytes(6) + paths + struct.pack("<I", 8) + b"Oil them" + b"trailer"
+    document = holding(OBJECT, package=("a.bin", ole("\x01Ole10Native", native)))
+    assert outline(document) == [("paragraph", 0, "Oil them")]
+
+
+def test_an_embedded_pdf_loses_its_pages():
+    pdf = pymupdf.open()
+    pdf.new_page().insert_text((72, 200), "The pump is checked every week, and oiled each spring.")
+    (element,) = holding(OBJECT, package=("a.bin", ole("CONTENTS", pdf.tobytes()))).elements
+    assert ("oiled" in element.text, element.boxes) == (True, [])
+
+
 def test_an_unreadable_or_too_deep_object_leaves_a_flag():
     assert flags(holding(PROSE, OBJECT, package=("a.bin", b"\0\1\2"))) == ["unread_content"]
     deep = holding(PROSE, OBJECT, package=("a.docx", docx(PROSE)), options={"max_nesting": 1})
@@ -98,6 +128,15 @@ def picture(points, description=""):
 def test_a_small_picture_gives_only_its_description():
     document = holding(picture(40, "A red pump"), image=("logo.png", b"never opened"))
     assert (outline(document), document.flags) == ([("figure", 0, "A red pump")], [])
+
+
+def test_a_large_picture_of_text_is_read(shared_home):
+    page = pymupdf.open().new_page(width=400, height=200)
+    page.insert_textbox((20, 20, 380, 180), "The pump is checked every week by the crew. " * 8)
+    scan = ("scan.png", page.get_pixmap(dpi=150).tobytes())
+    document = holding(picture(400), image=scan, options={"home": shared_home})
+    assert "checked every week" in document.elements[0].text
+    assert flags(document) == ["image_section"]
 
 
 def test_symbol_fonts_and_a_dropped_capital():

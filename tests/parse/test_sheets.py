@@ -1,10 +1,13 @@
 """What holds for every kind of spreadsheet, and what is particular to XLS, ODS and CSV."""
 
 import csv
+from contextlib import suppress
 from datetime import date
 from io import BytesIO, StringIO
+from random import Random
 
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
@@ -13,7 +16,7 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
 from docmill import pulse
-from docmill.errors import Empty, Locked, TooLarge
+from docmill.errors import DocumentFault, Empty, Locked, TooLarge
 from docmill.render import column_names, row_texts
 from tests.support.office import (
     ods,
@@ -103,6 +106,12 @@ def test_quoted_values_survive_any_delimiter(rows, delimiter):
             ["Part: Pump | Cost: 1,5", "Part: Fan | Cost: 2,5"],
         ),
         ("Part, Count\nPump, 2, spare\nFan\n", ["Part: Pump | Count: 2 | spare", "Part: Fan"]),
+        ("Part,Mass\n,kg\nPump,2\n", ["Part: Pump | Mass kg: 2"]),
+        ("Part,Mass\nFan,lost\nPump,2\n", ["Part: Fan | Mass: lost", "Part: Pump | Mass: 2"]),
+        (
+            ",Old,,New,\nId,A,B,A,B\nx,1,2,3,4",
+            ["Id: x | Old A: 1 | Old B: 2 | New A: 3 | New B: 4"],
+        ),
         ('Zip,Town\n="00501",Oslo\n', ["Zip: 00501 | Town: Oslo"]),
     ],
 )
@@ -233,9 +242,27 @@ def test_a_vast_merge_covers_only_the_cells_in_use():
     assert tables(data, ".xlsx")[0].rows == [["a", "b"], ["1", "2"]]
 
 
+def test_an_xls_of_vast_empty_sheets_is_refused():
+    book = xlwt.Workbook()
+    for number in range(30):
+        book.add_sheet(str(number)).write(65_535, 0, "x")
+    with pytest.raises(TooLarge, match="scattered"):
+        parsed(saved(book), ".xls")
+
+
 def test_vast_repeats_and_scattered_cells_are_refused():
     filled = ods_row(ods_cell("x", 'table:number-columns-repeated="1024"'), repeats=10**6)
     with pytest.raises(TooLarge, match="repeats"):
         parsed(ods(filled), ".ods")
     with pytest.raises(TooLarge, match="scattered"):
         parsed("h," * 3_000 + "\n" + "a,1\n" * 3_000, ".csv")
+
+
+@pytest.mark.parametrize("suffix", MAKERS)
+def test_a_damaged_file_gives_a_result_or_a_named_error(suffix):
+    data, chance = MAKERS[suffix](STOCK), Random(1)
+    for _ in range(40):
+        damaged = bytearray(data.encode() if isinstance(data, str) else data)
+        damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+        with suppress(DocumentFault):
+            assert parsed(bytes(damaged), suffix).elements

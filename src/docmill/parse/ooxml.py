@@ -52,8 +52,9 @@ class Package:
             for _, node in nodes:
                 yield node
                 node.clear()
-                if (before := node.getprevious()) is not None and before.tag == node.tag:
-                    node.getparent().remove(before)
+                parent, before = node.getparent(), node.getprevious()
+                if parent is not None and before is not None and before.tag == node.tag:
+                    parent.remove(before)
 
     def xml(self, part: str) -> Node:
         parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)

@@ -10,6 +10,7 @@ from io import StringIO
 from docmill.ir import Document, Flag
 from docmill.parse.decode import decode
 from docmill.parse.sheets.book import book_document
+from docmill.parse.sheets.headers import restore_group_merges
 from docmill.parse.sheets.sheet import Sheet
 from docmill.settings import ParseOptions
 
@@ -37,6 +38,7 @@ def parse(data: bytes, options: ParseOptions) -> Document:
         sheet = _sheet(_line_record(line, delimiter) for line in _lines(text))
         detail = "Its quotation marks do not pair up, so each line was read as one row."
         flags.append(Flag(kind="stray_quotes", detail=detail))
+    restore_group_merges(sheet)
     document = book_document("csv", [sheet])
     document.flags += flags
     return document

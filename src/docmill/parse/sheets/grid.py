@@ -8,7 +8,7 @@ from itertools import pairwise
 from docmill.errors import TooLarge
 from docmill.ir import Element, SheetOrigin, Span, Table
 from docmill.parse.limits import check_table_size
-from docmill.parse.sheets.headers import SAMPLE_ROWS, is_header, starts_table
+from docmill.parse.sheets.headers import SAMPLE_ROWS, is_header, is_units, starts_table
 from docmill.parse.sheets.sheet import Sheet, column_letters, has_word, is_figure, is_labels
 from docmill.pulse import beat
 
@@ -150,7 +150,8 @@ class _Grid:
             and self._groups_columns(rows[count - 1], rows[count])
         ):
             count += 1
-        return count
+        body = rows[count : count + SAMPLE_ROWS]
+        return count + bool(body and is_units(self.sheet, body))
 
     def _groups_columns(self, upper: int, lower: int) -> bool:
         """Whether a merged cell of the upper row stands over several cells of the lower."""

@@ -1,8 +1,9 @@
 """Whether a row names the columns below it. Rows are given by their numbers on the sheet."""
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from docmill.ir import Span
 from docmill.parse.sheets.sheet import Sheet, is_figure, is_labels, is_value
 
 SAMPLE_ROWS = 12
@@ -11,6 +12,7 @@ MIN_SCALE_STEPS = 3
 Row = dict[int, str]
 
 _STEP = re.compile(r"(\d{1,9})%?")
+_UNIT = re.compile(r"[\[(].{1,12}[\])]|(?![-–]|n/a)\D{1,5}", re.I)
 _NO_VALUE = re.compile(r"\W*|#.*|n\W?[am]\.?|nan|null|none|nil|tb[acd]|unknown", re.I)
 
 
@@ -49,6 +51,29 @@ def starts_table(
         or not set(first.values()).isdisjoint(sheet.rows[header].values())
         or not always_filled <= sheet.columns(numbers)
     )
+
+
+def is_units(sheet: Sheet, numbers: list[int]) -> bool:
+    """Whether the first row gives units: short signs that stand only over columns of figures."""
+    first, *below = (sheet.rows[number] for number in numbers)
+    units = [column for column, text in first.items() if _UNIT.fullmatch(text)]
+    rest = (text for column, text in first.items() if column not in units)
+    over_figures = (is_figure(row.get(column, "")) for row in below[:2] for column in units)
+    return bool(units and below) and all(over_figures) and not any(t.strip("-–") for t in rest)
+
+
+def restore_group_merges(sheet: Sheet) -> None:
+    """Saved as text, a merged group name is a cell with gaps after it, above the column names."""
+    for (top, groups), (under, names) in pairwise(islice(sheet.rows.items(), SAMPLE_ROWS)):
+        if not is_labels(groups):
+            return
+        if under == top + 1 and 1 < len(groups) < len(names) and is_labels(names):
+            edges = pairwise([*groups, max(names) + 1])
+            merges = [Span(top, left, 1, right - left) for left, right in edges if right > left + 1]
+            if len(merges) > 1:
+                sheet.merges[top] = merges
+        if len(groups) > 1 and len(names) <= len(groups):
+            return
 
 
 def _stands_out(sheet: Sheet, number: int, neighbours: list[int]) -> bool:

@@ -6,13 +6,17 @@ from typing import Any
 
 import xlrd
 
-from docmill.errors import Locked
+from docmill.errors import Locked, TooLarge
 from docmill.ir import Document, Span
 from docmill.parse.ooxml import NEEDS_PASSWORD
 from docmill.parse.sheets.book import book_document
 from docmill.parse.sheets.sheet import Sheet
 from docmill.parse.sheets.values import shown_number
 from docmill.settings import ParseOptions
+
+MAX_PADDING = 20_000_000
+"""xlrd fills in the empty cells before each used one, so a small file can cost a vast grid."""
+ROW_COST = 20
 
 _BLANK = (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK)
 
@@ -31,16 +35,19 @@ def parse(data: bytes, options: ParseOptions) -> Document:
             raise Locked(NEEDS_PASSWORD) from None
         raise
     with book:
-        return book_document("xls", _sheets(book))
+        return book_document("xls", _sheets(book, MAX_PADDING + 10 * len(data)))
 
 
-def _sheets(book: Any) -> Iterator[Sheet]:
+def _sheets(book: Any, room: int) -> Iterator[Sheet]:
     codes = {key: entry.format_str for key, entry in book.format_map.items()}
     formats = {xf.xf_index: codes.get(xf.format_key) for xf in book.xf_list}
     bold_fonts = {at for at, font in enumerate(book.font_list) if font.weight >= 700}
     bold_styles = {xf.xf_index for xf in book.xf_list if xf.font_index in bold_fonts}
     for position in range(book.nsheets):
         source = book.sheet_by_index(position)
+        room -= sum(ROW_COST + source.row_len(row) for row in range(source.nrows))
+        if room < 0:
+            raise TooLarge("The workbook's cells are scattered over too vast a range. Split it.")
         sheet = Sheet(source.name, hidden=bool(source.visibility))
         for row in range(source.nrows):
             cells, bold = {}, True

@@ -66,10 +66,13 @@ class _Workbook:
         beat()
 
     def sheets(self) -> Iterator[Sheet]:
-        links = dict(self._package.links(self._main))
+        links, seen = self._package.links(self._main), set()
         for node in self._root.iter(X + "sheet"):
             sheet = Sheet(node.get("name", ""), hidden=node.get("state", "visible") != "visible")
-            if link := links.pop(node.get(RELATIONSHIP + "id", ""), None):
+            if link := links.get(node.get(RELATIONSHIP + "id", "")):
+                if link.part.lower() in seen:
+                    continue
+                seen.add(link.part.lower())
                 self._read_cells(link.part, sheet)
                 self._read_attachments(link.part, sheet)
             elif not sheet.hidden:  # a hidden entry may stand for a macro module, with no part
@@ -110,7 +113,8 @@ class _Workbook:
             return shown_number(amount, number_format, self._from_1904)
         if kind == "b":
             return str(value in _TRUE).upper()
-        return shown_time(from_ISO8601(value), number_format) if kind == "d" else _unescaped(value)
+        moment = from_ISO8601(value) if kind == "d" else None
+        return _unescaped(value) if moment is None else shown_time(moment, number_format)
 
     def _read_attachments(self, part: str, sheet: Sheet) -> None:
         for table in self._linked_roots(part, "table"):
