@@ -67,7 +67,9 @@ def _read(
 ) -> Outcome:
     reading = recognize.read(picture, scale, demand, options)
     if not reading:
-        return Outcome(PageContent(number, picture.width / scale, picture.height / scale, []))
+        width, height = picture.width / scale, picture.height / scale
+        shown = [(0.0, 0.0, width, height)] if ink.of(picture).any() else []
+        return Outcome(PageContent(number, width, height, [], images=shown))
     reading.content.number = number
     return Outcome(reading.content, reading.skew)
 
@@ -100,7 +102,8 @@ def _as_shown(frame: Image.Image) -> tuple[Image.Image, float]:
     if not (SCREEN_DPI <= across <= 2400 and across / 3 <= down <= across * 3):
         # Cameras and editors write 72 or nothing, whatever they show.
         across = down = max(SCREEN_DPI, min(frame.size) / 8.5)
-    picture = ImageOps.exif_transpose(frame)
+    ImageOps.exif_transpose(frame, in_place=True)
+    picture = frame
     if picture.mode.startswith("I"):
         picture = picture.convert("I").point(lambda value: value * (1 / 256))
     if picture.has_transparency_data:

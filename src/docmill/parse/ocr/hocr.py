@@ -18,7 +18,7 @@ SIZE_NOISE = 0.17
 BOLD_STROKE = 1.25
 NOISE_CONFIDENCE = 0.4
 """A line that reads worse than this is a drawing, a stain or a signature."""
-SPACELESS = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
+SPACELESS = re.compile("[\u2e80-\u9fff\uff00-\uffef]+")
 
 
 @dataclass(slots=True)
@@ -55,6 +55,9 @@ def confidence(text: list[TextLine]) -> float:
 def runs(text: list[TextLine], marks: ink.Ink) -> list[Run]:
     text = [line for line in text if confidence([line]) >= NOISE_CONFIDENCE]
     _even_sizes(text)
+    for line in text:
+        if len(line.words) > 1 and _is_bullet(line.words[0], line.size, marks):
+            line.words[0].text = "•"
     weights = [
         median(ink.stroke_width(marks[ink.window(word.box, 1)]) for word in line.words) / line.size
         for line in text
@@ -67,9 +70,17 @@ def runs(text: list[TextLine], marks: ink.Ink) -> list[Run]:
     ]
 
 
+def _is_bullet(word: Word, size: float, marks: ink.Ink) -> bool:
+    """Tesseract knows no bullet, and writes "e", "¢" or "©" for one."""
+    spot = marks[ink.window(word.box)]
+    narrow, wide = sorted(spot.shape)
+    is_dot = size / 6 < narrow <= wide < min(1.4 * narrow, 0.6 * size)
+    return len(word.text) == 1 and is_dot and bool(spot.mean() > ink.SOLID)
+
+
 def _line(element: etree._Element) -> TextLine:
     facts = _facts(element)
-    left, top, _, bottom = facts["bbox"]
+    left, top, right, bottom = facts["bbox"]
     slope, offset = facts.get("baseline", (0, 0))
     words = []
     for child in element:
@@ -79,7 +90,8 @@ def _line(element: etree._Element) -> TextLine:
             baseline = bottom + offset + slope * ((x0 + x1) / 2 - left)
             words.append(Word(text, (x0, y0, x1, y1), baseline, own["x_wconf"][0] / 100))
     size = facts.get("x_size", [bottom - top])[0]
-    return TextLine(words, EM * max(size, 1), "textangle" in facts)
+    tall = sum(len(word.text) for word in words) > 2 and bottom - top > 1.2 * (right - left)
+    return TextLine(words, EM * max(size, 1), tall or "textangle" in facts)
 
 
 def _facts(element: etree._Element) -> dict[str, list[float]]:
@@ -97,15 +109,14 @@ def _even_sizes(text: list[TextLine]) -> None:
 
 
 def _line_runs(line: TextLine, style: Style) -> Iterator[Run]:
-    run = None
+    run, size = None, style.size
     for word in line.words:
         x0, _, x1, _ = word.box
         # Tesseract cuts Chinese and Japanese into words, with boxes that are often far off.
-        if run and SPACELESS.match(run.text[-2]) and SPACELESS.match(word.text):
-            if x0 - run.x1 < 2 * style.size:
-                run.text, run.x1 = f"{run.text[:-1]}{word.text} ", max(run.x1, x1)
-                continue
-        top, bottom = word.baseline - ASCENT * style.size, word.baseline + DESCENT * style.size
+        if run and SPACELESS.fullmatch(run.text[-2] + word.text[0]) and x0 - run.x1 < 2 * size:
+            run.text, run.x1 = f"{run.text[:-1]}{word.text} ", max(run.x1, x1)
+            continue
+        top, bottom = word.baseline - ASCENT * size, word.baseline + DESCENT * size
         if run:
             yield run
         run = Run(x0, top, x1, bottom, word.text + " ", word.baseline, style)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image
+from PIL.Image import Image, Resampling, fromarray
 
 from docmill.parse.pdf.model import Rect
 
@@ -20,6 +20,9 @@ STRIPS = 8
 LINE_PIXELS = 5
 STROKES_PER_HEIGHT = 1.5
 """Each row of a line of text crosses at least this many strokes in a length of its height."""
+SOLID = 0.65
+"""Letters fill less of their line than this; the bars of a chart fill more."""
+LIGHT_CELLS, LIGHT_STEP = 40, 20
 STEEPEST, LEAST_SKEW = 15.0, 0.3
 """In degrees."""
 SKEW_SAMPLE = 20_000
@@ -34,6 +37,22 @@ def capped(scale: float, width: float, height: float) -> float:
 def paper(picture: Image) -> int:
     counts = np.cumsum(picture.histogram())
     return int(np.searchsorted(counts, counts[-1] / 2))
+
+
+def evenly_lit(picture: Image) -> Image:
+    """Takes out the shading of a photographed page. A sharp step is printed, and so stays."""
+    cell = max(max(picture.size) // LIGHT_CELLS, 1)
+    levels = np.asarray(picture)
+    for axis in (1, 0):
+        levels = np.maximum.reduceat(
+            levels, range(0, max(levels.shape[axis] - cell, 1), cell), axis
+        )
+    light, levels = fromarray(levels), levels.astype(int)
+    step = max(np.abs(np.diff(levels, axis=axis)).max(initial=0) for axis in (0, 1))
+    if np.ptp(levels) < LEAST_CONTRAST or step > LIGHT_STEP or levels.min() < LEAST_CONTRAST:
+        return picture
+    shade = np.asarray(light.resize(picture.size, Resampling.BILINEAR))
+    return fromarray((np.minimum(picture, shade) * np.uint16(255) // shade).astype(np.uint8))
 
 
 def of(picture: Image) -> Ink:
@@ -52,12 +71,13 @@ def text_share(ink: Ink) -> tuple[float, int]:
         strokes = np.count_nonzero(strip[:, 1:] > strip[:, :-1], axis=1)
         lines = 0
         for top, bottom in _stretches(amounts > 0.03 * amounts.max()):
-            if bottom - top >= LINE_PIXELS:
-                length = np.count_nonzero(strip[top:bottom].any(axis=0))
-                if strokes[top:bottom].sum() >= STROKES_PER_HEIGHT * length:
-                    tall = bottom - top > max(strip.shape[1], len(ink) / STRIPS)
-                    textual += 0 if tall else int(amounts[top:bottom].sum())
-                    lines += not tall
+            if not LINE_PIXELS <= bottom - top <= max(strip.shape[1], len(ink) / STRIPS):
+                continue
+            length = np.count_nonzero(strip[top:bottom].any(axis=0))
+            amount, crossed = int(amounts[top:bottom].sum()), strokes[top:bottom].sum()
+            if crossed >= STROKES_PER_HEIGHT * length and amount < SOLID * length * (bottom - top):
+                textual += amount
+                lines += 1
         most_lines = max(most_lines, lines)
     return textual / max(int(np.count_nonzero(ink)), 1), most_lines
 

@@ -27,4 +27,3 @@ def plan(
             pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep every decoded scan
         else:
             yield render.sections_job(page, content, sections, options) or content
-

@@ -8,11 +8,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from docmill.parse.ocr import hocr, ink, tesseract
+from docmill.parse.ocr.schedule import READS_WELL
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
 from docmill.settings import ParseOptions
 
-READS_WELL = 0.75
-"""Below this confidence, other turns and scripts are tried, and the page is flagged."""
 UNREADABLE = 0.45
 CLEARLY_BETTER = 0.1
 SHORTEST_RULE = 28
@@ -43,13 +42,15 @@ class Demand(NamedTuple):
     lines: int
     confidence: float
     words: int
+    cover: float = 0
+    """The share of the picture under words. The labels of a chart leave most of it bare."""
 
 
 ANY_TEXT = Demand(0.02, 1, 0, 0)
 """For a page that would otherwise be empty."""
 MUCH_TEXT = Demand(0.4, 3, UNREADABLE, 10)
 """For a scan or outlines around a little real text."""
-ONLY_TEXT = Demand(0.75, 3, 0.8, 12)
+ONLY_TEXT = Demand(0.75, 3, 0.8, 12, cover=0.13)
 """For a picture among text, which is far more often a chart or a photo."""
 
 
@@ -74,13 +75,14 @@ def read(
     width, height = picture.size
     if ink.paper(picture) < 100:
         picture = ImageOps.invert(picture)
+    picture = ink.evenly_lit(picture)
     paper, marks = ink.paper(picture), ink.of(picture)
     if skew := ink.skew(marks):
         picture = picture.rotate(skew, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
         marks = ink.of(picture)
     rules, marks = _without_rules(marks, scale)
     level, upright = ink.text_share(marks), ink.text_share(marks.T)
-    turns = int(upright[0] > level[0] + 0.2)
+    turns = int(upright[0] > level[0] + 0.05)
     if not (_meets(level, demand) or (demand is not ONLY_TEXT and _meets(upright, demand))):
         return None
     pixels = np.array(picture)
@@ -88,7 +90,9 @@ def read(
         pixels[ink.window(rule, 2)] = paper
     best = _best_attempt(Image.fromarray(pixels), turns, demand, options)
     runs = hocr.runs(best.lines, np.rot90(marks, -best.turns))
-    if best.confidence < demand.confidence or len(runs) < demand.words:
+    cover = sum((run.x1 - run.x0) * (run.y1 - run.y0) for run in runs) / (width * height)
+    words = sum(len(line.words) for line in best.lines)
+    if best.confidence < demand.confidence or words < demand.words or cover < demand.cover:
         return None
     if best.confidence < UNREADABLE:
         runs = []
@@ -149,7 +153,8 @@ def _best_attempt(
         lines = hocr.lines(engine.hocr(upright, languages, tesseract.FIND_COLUMNS))
         confidence = hocr.confidence(lines)
         if confidence >= READS_WELL or not lines:
-            lines += _passed_over(engine, upright, languages, lines)
+            for line in _passed_over(engine, upright, languages, lines):
+                lines.insert(_place(line, lines), line)
         return _Attempt(turns, lines, hocr.confidence(lines))
 
     best = attempt(turns, options.ocr_languages)
@@ -180,6 +185,17 @@ def _passed_over(
     return [line for line in found if hocr.confidence([line]) >= READS_WELL]
 
 
+def _place(line: hocr.TextLine, lines: list[hocr.TextLine]) -> int:
+    """After the nearest line that starts before it, since this order is taken for reading order."""
+    x, y = line.words[0].box[0], line.words[0].baseline
+    before = [
+        (round((y - other.words[0].baseline) / line.size), x - other.words[0].box[0], index)
+        for index, other in enumerate(lines, 1)
+        if other.words[0].baseline < y + line.size / 2 and other.words[0].box[0] < x + line.size
+    ]
+    return min(before, default=(0, 0, 0))[2]
+
+
 def _other_ways(
     engine: tesseract.Tesseract, picture: Image.Image, turns: int, demand: Demand, languages: str
 ) -> Iterator[tuple[int, str]]:
@@ -192,4 +208,5 @@ def _other_ways(
                 yield likely, f"{language}+{languages}"
     if demand is not ONLY_TEXT:
         # Detection is unsure of a few words.
+        yield 0, languages
         yield (turns + 2) % 4, languages

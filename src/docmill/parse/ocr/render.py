@@ -116,7 +116,10 @@ def _read_sections(
         place = max(above, default=(0, 0))[1]
         content.runs[place:place] = section.runs
         content.rules += section.rules
-        content.images = [image for image in content.images if image != rect]
+        # It is text now, and no figure.
+        content.images = [image for image in content.images if not triage.is_mostly(image, rect)]
+        if content.regions:
+            content.regions = [r for r in content.regions if not triage.is_mostly(r.rect, rect)]
         confidences.append(section.ocr_confidence or 0)
     content.ocr_confidence = min(confidences, default=None)
     return Outcome(content, has_section=bool(confidences))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from docmill import ir, pulse
 from docmill.parse.pdf.model import PageContent
 
-LOW_CONFIDENCE = 0.75
+READS_WELL = 0.75
+"""Below this confidence, other turns and scripts are tried, and then the page is flagged."""
 LOOK_AHEAD = 50
 """Pages held while an earlier one is being read."""
 PAGES_NAMED = 20
@@ -61,7 +62,7 @@ class Schedule:
         doubtful = [
             page.number
             for page in document.pages
-            if page.ocr_confidence is not None and page.ocr_confidence < LOW_CONFIDENCE
+            if page.ocr_confidence is not None and page.ocr_confidence < READS_WELL
         ]
         for kind, what, numbers in (
             ("low_ocr_confidence", "pages that OCR read badly", doubtful),
@@ -75,13 +76,13 @@ class Schedule:
         return document
 
     def _finished(self, page: PageContent | Future[Outcome]) -> PageContent:
-        pulse.beat()
         if isinstance(page, PageContent):
             return page
         # Installing Tesseract, or yielding to other files, is no stall; each run has its own limit.
         while wait([page], BEAT_SECONDS).not_done:
             pulse.beat()
         content, skew, has_section = page.result()
+        pulse.beat()
         if skew:
             self._skews[content.number] = skew
         if has_section:

@@ -16,9 +16,10 @@ from docmill.errors import Outage, PassingFault, Refused
 from docmill.local import conda
 from docmill.settings import ParseOptions
 
+LAUNCHER = ["/bin/sh", "-c", 'ulimit -t 120; exec "$@"', "sh"]
+"""Limits CPU seconds, not time: at low priority on a busy machine, a page may wait for long."""
 NICENESS = 10
 """A long scan takes every core, but only while no other file wants one."""
-RUN_SECONDS = 300
 FIND_COLUMNS, ONE_BLOCK, DETECT_ONLY = "3", "6", "0"
 """Tesseract's page segmentation modes."""
 
@@ -58,7 +59,7 @@ class Tesseract:
         pipe = subprocess.PIPE
         try:
             process = subprocess.Popen(
-                [self.program, *arguments],
+                [*LAUNCHER, self.program, *arguments],
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
@@ -70,11 +71,7 @@ class Tesseract:
         with process:
             with suppress(OSError):  # it has ended, or is already lower
                 os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
-            try:
-                output, errors = process.communicate(pixels.getvalue(), RUN_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                raise PassingFault(f"Tesseract took over {RUN_SECONDS} s on a page.") from None
+            output, errors = process.communicate(pixels.getvalue())
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
 

@@ -15,7 +15,7 @@ SCAN_COVER = 0.5
 SPARSE_COVER = 0.04
 """Text that covers less of a picture than this is a stamp on it, and not its text layer."""
 FEWEST_OUTLINES = 100
-SECTION_COVER, SECTION_WIDTH = 0.04, 0.25
+SECTION_COVER, SECTION_WIDTH = 0.025, 0.25
 """The least shares of the page for a pasted section; logos and signatures are smaller."""
 FEWEST_SHAPES = 20
 
@@ -61,6 +61,10 @@ def has_junk(page: PageContent) -> bool:
     )
 
 
+def is_mostly(shape: Rect, within: Rect) -> bool:
+    return _overlap(shape, within) > _area(shape) / 2
+
+
 def _is_junk(text: str, enough_letters: int) -> bool:
     if len(_UNMAPPED.findall(text)) > JUNK_SHARE * len(text):
         return True
@@ -68,9 +72,8 @@ def _is_junk(text: str, enough_letters: int) -> bool:
         return len(set(text)) > 3
     letters = text.encode("ascii", "ignore").translate(None, _NOT_LETTERS)
     vowels = len(letters) - len(letters.translate(None, b"aeiouyAEIOUY"))
-    return len(letters) > max(enough_letters, len(text) / 2) and vowels < FEWEST_VOWELS * len(
-        letters
-    )
+    is_latin = len(letters) > max(enough_letters, len(text) / 2)
+    return is_latin and vowels < FEWEST_VOWELS * len(letters)
 
 
 def _is_bare(rect: Rect, page: PageContent) -> bool:
