@@ -36,7 +36,8 @@ def holding(*body, options=None, **parts):
 
 
 def test_bold_and_larger_lines_are_headings_where_no_styles_are_used():
-    body = [bold("Manual", "32"), bold("1. Care"), PROSE, bold("1.1 Seals"), PROSE]
+    tabbed = "<w:r><w:rPr><w:b/></w:rPr><w:t>1.1</w:t><w:tab/><w:t>Seals</w:t></w:r>"
+    body = [bold("Manual", "32"), bold("1. Care"), PROSE, paragraph(tabbed), PROSE]
     body += [bold("Never run it dry."), paragraph(run("Note", "<w:b/>"), " this"), bold("The end")]
     document = parsed(docx(*body), ".docx")
     assert headings(document) == [(1, "Manual"), (2, "1. Care"), (3, "1.1 Seals")]

@@ -53,10 +53,11 @@ def guess_headings(elements: list[Element], lines: list[Line], styles: Styles) -
         if counts and _has_title_shape(line.element) and all(_stands_out(k, body) for k in counts)
     }
     found = _with_text_below(elements, ranks)
-    order = sorted({ranks[id(element)] for element in found})
-    levels = {rank: min(level, MAX_LEVEL) for level, rank in enumerate(order, styled + 1)}
+    above: list[_Rank] = []
     for element in found:
-        element.kind, element.level = "heading", levels[ranks[id(element)]]
+        rank = ranks[id(element)]
+        above = [*(outer for outer in above if outer < rank), rank]
+        element.kind, element.level = "heading", min(styled + len(above), MAX_LEVEL)
         element.text = " ".join(element.text.split())
     return bool(found)
 
@@ -66,7 +67,8 @@ def _looks(paragraph: Node, styles: Styles) -> Counter[Look]:
     style_id = value(paragraph, "pPr", "pStyle")
     counts: Counter[Look] = Counter()
     for run in paragraph.iter(W + "r"):
-        if letters := sum(map(str.isalpha, run.findtext(W + "t", ""))):
+        text = "".join(piece.text or "" for piece in run.iterchildren(W + "t"))
+        if letters := sum(map(str.isalpha, text)):
             counts[styles.look(style_id, child(run, "rPr"))] += letters
     return counts
 

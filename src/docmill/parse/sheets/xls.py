@@ -5,6 +5,7 @@ from io import StringIO
 from typing import Any
 
 import xlrd
+from xlrd.biffh import XLRDError
 
 from docmill.errors import Locked, TooLarge
 from docmill.ir import Document, Span
@@ -30,7 +31,7 @@ def parse(data: bytes, options: ParseOptions) -> Document:
             on_demand=True,
             ragged_rows=True,
         )
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         if "encrypted" in str(error):
             raise Locked(NEEDS_PASSWORD) from None
         raise
