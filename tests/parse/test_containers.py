@@ -32,6 +32,11 @@ def test_a_mail_has_one_body_and_its_attachments():
     assert [(f.kind, "b.docx" in f.detail) for f in document.flags] == [("unread_content", True)]
 
 
+def test_a_version_of_the_body_that_is_not_read_is_no_attachment():
+    document = parsed(mail("Plain.", "Rich.").replace(b"text/html", b"text/enriched"), ".eml")
+    assert (document.elements[-1].text, document.flags) == ("Plain.", [])
+
+
 def test_an_attachment_is_known_by_its_content_and_cites_no_page():
     last = parsed(mail(scan=make_pdf(lines("Seals wear out."))), ".eml").elements[-1]
     assert (last.text, last.boxes) == ("Seals wear out.", [])

@@ -47,6 +47,6 @@ def is_supported(suffix: str) -> bool:
 def parser_for(suffix: str) -> Parser:
     if not is_supported(suffix):
         kind = f"{suffix} files" if suffix else "files without an extension"
-        raise Unsupported(f"docmill does not read {kind}. Save it as PDF, Word or text.")
+        raise Unsupported(f"There is no parser for {kind}. Save the file as PDF, Word or text.")
     parse: Parser = import_module(f"docmill.parse.{PARSERS[suffix]}").parse
     return parse

@@ -66,7 +66,7 @@ def _parts(part: MIMEPart, depth: int, options: ParseOptions) -> Iterator[MIMEPa
         # The last version is the richest.
         chosen = next((g for g in reversed(groups) if _has_words(g, options)), None)
     for group in groups:
-        yield from (p for p in group if chosen is None or group is chosen or not _is_body(p))
+        yield from (p for p in group if chosen is None or group is chosen or p.get_filename())
 
 
 def _has_words(parts: list[MIMEPart], options: ParseOptions) -> bool:

@@ -20,6 +20,7 @@ _BLOCKS = {
     *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div"),
     *("dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend"),
     *("main", "nav", "option", "p", "section", "summary", "td", "th", "title", "tr", "textarea"),
+    *("noscript", "text"),
 }
 _SPACE = re.compile(r"[ \t\r\n]+")
 _BULLET = re.compile(r"[•·▪●◦‣] *(?=\S)")
