@@ -4,7 +4,7 @@ from itertools import pairwise
 from statistics import median
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.tables.columns import Extent
+from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
 from docmill.parse.pdf.tables.pieces import Band, Piece
 from docmill.parse.pdf.tables.ruling import Rule, between
@@ -21,6 +21,12 @@ _OPEN_ENDINGS = (",", " and", " of", " or", " to", " for", " in", " the", " from
 
 
 def cells(bands: list[Band], across: list[Rule], columns: list[Extent], top: int) -> list[Cell]:
+    bands = [
+        band
+        if all(piece.first == piece.last for piece in band) or (len(band) == 1 and len(columns) > 2)
+        else [part for piece in band for part in parted(piece, columns)]
+        for band in bands
+    ]
     found: list[Cell] = []
     for index, row in enumerate(_rows(bands, across, columns), top):
         last = None
@@ -49,9 +55,9 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
     rows = [[bands[0]]]
     for band, step, rule in zip(bands[1:], steps, ruled, strict=True):
         row = rows[-1]
-        if rule or _repeats_figures(row, band):
+        if _repeats_figures(row, band) or (rule and not _runs_on(row, band)):
             goes_on = False
-        elif step < INTERLEAVED * band[0].style.size:
+        elif rule or step < INTERLEAVED * band[0].style.size:
             goes_on = True
         elif by_rules:
             goes_on = not _is_section(row, band)
@@ -64,6 +70,13 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
         else:
             rows.append([band])
     return rows
+
+
+def _runs_on(row: list[Band], band: Band) -> bool:
+    """Shading may change within a label, when each of its lines was typed as a row."""
+    label = row[-1][0]
+    alone = len(row[-1]) == 1 and label.first == band[0].first == 0
+    return alone and band[0].text[0].islower() and not label.text.endswith(":")
 
 
 def _starts_label(piece: Piece) -> bool:
@@ -110,7 +123,7 @@ def _wraps(row: list[Band], band: Band, columns: list[Extent], tight: bool) -> b
         return (tight or lead.text[0].islower()) and not any(piece.value for piece in band)
     if lead.text[0].islower() or label.text.endswith(_OPEN_ENDINGS):
         return True
-    if lead.text.endswith(":") or label.style != lead.style:
+    if lead.text.endswith(":") or label.style.look != lead.style.look:
         return False
     return (
         tight or (lead.text[0] == "(" and not alone) or (alone and _is_full(label, lead, columns))

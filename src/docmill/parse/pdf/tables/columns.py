@@ -2,9 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from docmill.parse.pdf.tables.pieces import Band
+from docmill.parse.pdf.tables.pieces import Band, Piece, is_value, words
+
+ALIGNED = 0.5
+"""In font sizes."""
 
 Extent = tuple[float, float]
 
@@ -73,3 +77,30 @@ def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:
         if index not in needed or index not in used or index + 1 not in used
     ]
     return min(needless, key=lambda i: (i in needed, gutters[i][1] - gutters[i][0]), default=None)
+
+
+def parted(piece: Piece, columns: list[Extent]) -> list[Piece]:
+    """Cells of narrow columns may be a mere space apart. Then each lines up with its column."""
+    if piece.first == piece.last or " " not in piece.text:
+        return [piece]
+    parts: list[Piece] = []
+    at = piece.first
+    for word in words(piece):
+        if parts and at < piece.last and word.x0 + word.x1 > columns[at][1] + columns[at + 1][0]:
+            at += 1
+        if parts and parts[-1].first == at:
+            parts[-1].text += f" {word.text}"
+            parts[-1].x1, parts[-1].value = word.x1, is_value(parts[-1].text)
+        else:
+            text, value = word.text, is_value(word.text)
+            parts.append(replace(piece, x0=word.x0, x1=word.x1, text=text, value=value))
+            parts[-1].first = parts[-1].last = at
+    if at < piece.last:
+        return [piece]
+    shifts = [(p.x0 - columns[p.first][0], p.x1 - columns[p.first][1]) for p in parts]
+    misfit = min(
+        max(abs(left) for left, _ in shifts),
+        max(abs(right) for _, right in shifts),
+        max(abs(left + right) / 2 for left, right in shifts),
+    )
+    return parts if misfit < ALIGNED * piece.style.size else [piece]

@@ -3,10 +3,19 @@
 from functools import cached_property
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.model import Area, Block, Line, PageContent, main_style
-from docmill.parse.pdf.tables import body, columns, header, lattice, lookalikes, regions, ruling
+from docmill.parse.pdf.model import Area, Block, Line, PageContent, main_style, same_size
+from docmill.parse.pdf.tables import (
+    body,
+    captioned,
+    columns,
+    header,
+    lattice,
+    lookalikes,
+    regions,
+    ruling,
+)
 from docmill.parse.pdf.tables.grid import Grid, table_of
-from docmill.parse.pdf.tables.pieces import MIDDLE, Band, band_of, banded, is_value
+from docmill.parse.pdf.tables.pieces import MIDDLE, Band, band_of, banded, is_period, is_value
 from docmill.parse.pdf.tables.ruling import Frame, Rule
 
 NOTE_LENGTH = 70
@@ -18,11 +27,14 @@ OVERHANG = 2.0
 def claim(page: PageContent, lines: list[Line]) -> tuple[list[Block], list[Line]]:
     """Return the tables, and the lines that are left."""
     search = _Search(page, lines)
-    if down := ruling.vertical(page.rules):
+    if down := ruling.vertical(page.rules, page.fills):
         for frame in ruling.frames(search.across, down):
             search.in_frame(frame)
     for hint in page.table_hints:
         search.in_hint(Area(*hint))
+    if captions := captioned.captions(search.lines):
+        for area in captioned.areas(captions, search.lines, search.across):
+            search.in_hint(area, captioned=True)
     search.in_aligned_text()
     return search.tables, search.lines
 
@@ -35,7 +47,11 @@ class _Search:
 
     @cached_property
     def across(self) -> list[Rule]:
-        return ruling.horizontal(self.page.rules)
+        return ruling.horizontal(self.page.rules + ruling.heavy(self.page.fills))
+
+    @cached_property
+    def _drawn(self) -> set[Rule]:
+        return set(self.across)
 
     @cached_property
     def _shading(self) -> list[Rule]:
@@ -71,14 +87,22 @@ class _Search:
         if lattice.is_under_ruled(grid):
             grid = self._aligned_grid(bands)
         else:
+            if starts := cells.unruled_rows(bands):
+                for y in starts:
+                    cells.divide(y)
+                grid = cells.grid(bands)
             grid.header_rows = lattice.count_header_rows(grid)
         if lookalikes.has_rows(grid) and not lookalikes.is_drawing(self.page, frame, grid):
             self._take(grid, lines)
 
-    def in_hint(self, hint: Area) -> None:
+    def in_hint(self, hint: Area, captioned: bool = False) -> None:
         lines = self._within(hint)
         grid = self._aligned_grid([band for row in banded(lines) if (band := band_of(row))])
-        if lookalikes.has_rows(grid):
+        if captioned:
+            found = len(grid.rows()) > 2 or lookalikes.has_rows(grid)
+        else:
+            found = lookalikes.has_rows(grid) and not lookalikes.is_contents(grid)
+        if found:
             self._take(grid, lines)
 
     def in_aligned_text(self) -> None:
@@ -104,8 +128,10 @@ class _Search:
             return Grid([], 0)
         extents = columns.place(bands)
         edges = self._edges(Area(extents[0][0], bands[0][0].y0, extents[-1][1], bands[-1][0].y1))
-        count = min(header.count_bands(bands, edges, extents), len(bands) - 1)
-        names, depth = header.cells(bands[:count], edges, extents)
+        # Each line of a shaded header may have a fill of its own, so rules are trusted first.
+        rules = [edge for edge in edges if edge in self._drawn]
+        count = min(header.count_bands(bands, rules or edges, extents), len(bands) - 1)
+        names, depth = header.cells(bands[:count], rules, extents)
         return Grid(names + body.cells(bands[count:], edges, extents, depth), depth)
 
     def _within(self, area: Area) -> list[Line]:
@@ -120,7 +146,13 @@ class _Search:
         """Rules may box only a table's header, or only its figures."""
         reach = OVERHANG * inside[0].style.size
         below = self._within(Area(frame.x0, frame.y1, frame.x1, frame.y1 + reach))
-        if sum(is_value(line.text) for line in below) > 1:
+        figures = sum(
+            is_value(line.text) and same_size(line.style, inside[-1].style) for line in below
+        )
+        if figures > 1 and 2 * figures >= len(below):
+            return True
+        above = self._within(Area(frame.x0, frame.y0 - reach, frame.x1, frame.y0))
+        if sum(is_period(line.text) for line in above) > 1:
             return True
         first, last = inside[0].order, inside[-1].order
         left = self._within(Area(0, frame.y0, frame.x0, frame.y1))

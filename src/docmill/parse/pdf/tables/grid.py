@@ -1,7 +1,7 @@
 """Cells with their places, and the IR table that they make."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from docmill import ir
 from docmill.parse.pdf.model import Area, PageContent, shown_box
@@ -30,6 +30,8 @@ class Grid:
     cells: list[Cell]
     """Those with text."""
     header_rows: int
+    blanks: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """Ruled rows left for the reader to fill in, each with its top and bottom."""
 
     def rows(self) -> list[list[Cell]]:
         rows: dict[int, list[Cell]] = {}
@@ -40,12 +42,13 @@ class Grid:
 
 def table_of(grid: Grid, page: PageContent, area: Area) -> ir.Table:
     """Rows and columns in which no cell starts are only spacing, and are left out."""
-    rows = grid.rows()
-    tops = [row[0].top for row in rows]
+    rows = {row[0].top: row for row in grid.rows()}
+    tops = sorted([*rows, *grid.blanks])
     firsts = sorted({cell.first for cell in grid.cells})
     columns = {first: index for index, first in enumerate(firsts)}
     texts, spans, boxes = [], [], []
-    for index, row in enumerate(rows):
+    for index, top in enumerate(tops):
+        row = rows.get(top, [])
         line = [""] * len(firsts)
         for cell in row:
             column = columns[cell.first]
@@ -55,10 +58,13 @@ def table_of(grid: Grid, page: PageContent, area: Area) -> ir.Table:
                 across = bisect_right(firsts, cell.last) - column
                 if down > 1 or across > 1:
                     spans.append(ir.Span(index, column, down, across))
-        own = [cell for cell in row if cell.bottom == cell.top] or row
-        y0 = min([cell.pieces[0].y0 for cell in own])
-        y1 = max([cell.pieces[-1].y1 for cell in own])
+        y0, y1 = _height(row) if row else grid.blanks[top]
         texts.append(line)
         boxes.append(shown_box(Area(area.x0, y0, area.x1, y1), page))
     header_rows = sum(top < grid.header_rows for top in tops)
     return ir.Table(rows=texts, header_rows=header_rows, spans=sorted(spans), row_boxes=boxes)
+
+
+def _height(row: list[Cell]) -> tuple[float, float]:
+    own = [cell for cell in row if cell.bottom == cell.top] or row
+    return min([cell.pieces[0].y0 for cell in own]), max([cell.pieces[-1].y1 for cell in own])

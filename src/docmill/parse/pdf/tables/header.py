@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from docmill.parse.pdf.tables.columns import Extent
+from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
 from docmill.parse.pdf.tables.pieces import Band, Piece, is_data, is_period
 from docmill.parse.pdf.tables.ruling import Rule, between
@@ -14,6 +14,7 @@ UNDERLINE_REACH = 1.2
 """In font sizes below the baseline."""
 OFF_CENTRE = 1.2
 """In font sizes: how far a name may stand from the middle of the columns that it covers."""
+
 STACK_PITCH = 1.3
 """In font sizes: the lines of one name are this close."""
 
@@ -34,7 +35,7 @@ def count_bands(bands: list[Band], across: list[Rule], columns: list[Extent]) ->
     if ruled and ruled[0] < count:
         # Below the rule, only more column names without a label still belong to the header.
         count = ruled[0]
-        while count < first_data and (bands[count][0].first or is_period(bands[count][-1].text)):
+        while count < first_data and _names_columns(bands[count]):
             count += 1
     elif ruled and ruled[0] < len(bands) / 2 and not _is_labelled_data(bands[: ruled[0]]):
         return ruled[0]
@@ -43,6 +44,11 @@ def count_bands(bands: list[Band], across: list[Rule], columns: list[Extent]) ->
             break
         count -= 1
     return count
+
+
+def _names_columns(band: Band) -> bool:
+    lower = sum(piece.text[0].islower() for piece in band[1:])
+    return band[0].first > 0 or is_period(band[-1].text) or lower > 1
 
 
 def _opens_body(band: Band) -> bool:
@@ -65,6 +71,9 @@ def _count_by_look(bands: list[Band], ruled: list[int]) -> int:
 
 def cells(bands: list[Band], across: list[Rule], columns: list[Extent]) -> tuple[list[Cell], int]:
     """Return the header's cells, and how many rows they make."""
+    over_years = bool(bands) and is_period(bands[-1][-1].text)
+    if not over_years:
+        bands = [[part for piece in band for part in parted(piece, columns)] for band in bands]
     for index, band in enumerate(bands):
         for piece in band:
             _widen(piece, band, bands[index + 1 :], across, columns)
@@ -90,6 +99,8 @@ def cells(bands: list[Band], across: list[Rule], columns: list[Extent]) -> tuple
 def _stacks(cell: Cell, piece: Piece, across: list[Rule]) -> bool:
     if (cell.first, cell.last) != (piece.first, piece.last):
         return False
+    if piece.text[0].islower():
+        return True
     centre = (piece.x0 + piece.x1) / 2
     rules = between(across, cell.pieces[-1].middle, piece.middle)
     return not (piece.first and any(rule.start < centre < rule.end for rule in rules))
@@ -104,14 +115,17 @@ def _widen(
     low = max([other.last + 1 for other in band if other.x0 < piece.x0], default=1)
     high = min([other.first - 1 for other in band if other.x0 > piece.x0], default=len(columns) - 1)
     size, centre = piece.style.size, (piece.x0 + piece.x1) / 2
-    for rule in between(across, piece.middle, piece.baseline + UNDERLINE_REACH * size):
+    underlined = False
+    reach = min(piece.baseline + UNDERLINE_REACH * size, below[0][0].baseline + size)
+    for rule in between(across, piece.middle, reach):
         if rule.start < centre < rule.end:
+            underlined = True
             under = [i for i, (a, b) in enumerate(columns) if rule.start < (a + b) / 2 < rule.end]
             if under and low <= under[0] <= piece.first and piece.last <= under[-1] <= high:
                 piece.first, piece.last = under[0], under[-1]
                 return
     own = columns[piece.first]
-    if piece.first == piece.last and _is_stacked(piece, below[0], own):
+    if piece.first == piece.last and not underlined and _is_stacked(piece, below[0], own):
         return
     named = {other.first for lower in below for other in lower}
     fits = [

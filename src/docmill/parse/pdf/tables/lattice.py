@@ -9,6 +9,8 @@ from docmill.parse.pdf.tables.pieces import Band, Piece, is_data
 from docmill.parse.pdf.tables.ruling import SNAP, Frame, Rule
 
 MOST_HEADER_ROWS = 4
+BLANK_LINE = 1.9
+"""In font sizes: a wider step leaves an empty line."""
 CROWDED_SHARE = 0.25
 """If this share of the figures have no cell to themselves, the rules show only groups."""
 
@@ -31,7 +33,46 @@ class Lattice:
                 if (row, column) not in owners:
                     cells.append(self._cell(row, column, slots, owners))
         cells = [cell for cell in cells if cell.pieces]
-        return Grid(cells, 0)
+        return Grid(cells, 0, self._blanks(cells))
+
+    def _blanks(self, cells: list[Cell]) -> dict[int, tuple[float, float]]:
+        """Empty rows count if they have room for text, and every column has a name."""
+        names = [cell for cell in cells if cell.top == 0 and not cell.pieces[0].value]
+        if len(names) < max(2, len(self.xs) - 2):
+            return {}
+        used = {row for cell in cells for row in range(cell.top, cell.bottom + 1)}
+        return {
+            row: (top, bottom)
+            for row, (top, bottom) in enumerate(pairwise(self.ys))
+            if row not in used
+            and bottom - top > names[0].pieces[0].style.size
+            and self._walled(row, 1)
+        }
+
+    def unruled_rows(self, bands: list[Band]) -> list[float]:
+        """Where a label and text in every other column start afresh, with no rule above them."""
+        starts: defaultdict[int, list[tuple[float, bool]]] = defaultdict(list)
+        counts = Counter(_slot(self.ys, band[0].middle) for band in bands)
+        width = len(self.xs) - 1
+        for above, band in pairwise(bands):
+            row, size = _slot(self.ys, band[0].middle), band[0].style.size
+            if len(band) < width or row != _slot(self.ys, above[0].middle):
+                continue
+            columns = {_slot(self.xs, piece.x0) for piece in band}
+            if len(columns) == width and not any(piece.text[0].islower() for piece in band):
+                spaced = band[0].baseline - above[0].baseline > BLANK_LINE * size
+                starts[row].append(((above[0].middle + band[0].middle) / 2, spaced))
+        return [
+            y
+            for row, found in starts.items()
+            for y, spaced in found
+            if row and width > 2 and (spaced or (len(found) > 2 and 2 * len(found) > counts[row]))
+        ]
+
+    def divide(self, y: float) -> None:
+        at = bisect_right(self.ys, y)
+        self.ys.insert(at, y)
+        self._across.insert(at, [Rule(y, self.xs[0], self.xs[-1])])
 
     def _cell(
         self,
@@ -109,12 +150,10 @@ def count_header_rows(grid: Grid) -> int:
 
 
 def _stand_apart(left: list[Piece], right: list[Piece]) -> bool:
-    """Text on one baseline in two columns is two cells, though the rule between is left out."""
-    return any(
-        abs(a.baseline - b.baseline) < 1 and b.x0 - a.x1 > a.style.size / 2
-        for a in left[:3]
-        for b in right[:3]
-    )
+    """Text on both sides of a clear gap is two cells, though the rule between is left out."""
+    if not (left and right):
+        return False
+    return min(b.x0 for b in right) - max(a.x1 for a in left) > left[0].style.size / 2
 
 
 def _lines(rules: list[Rule], low: float, high: float) -> tuple[list[float], list[list[Rule]]]:

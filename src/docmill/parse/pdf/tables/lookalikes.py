@@ -1,6 +1,7 @@
 """What lines up as a table does, but is a chart, a list of contents, a form or prose."""
 
 import re
+from collections import defaultdict
 from itertools import pairwise
 
 from docmill.parse.pdf import marks
@@ -11,9 +12,14 @@ FILLED_SHARE = 0.5
 """Of a table's rows, at least this share have two cells or more."""
 SHAPE_SIZE = 1.8
 """In font sizes: a curve that is larger both ways is no tick, bullet or icon."""
+MIXED_SIZES = 1.25
+"""Text that differs more in size is headings over paragraphs, as on a slide."""
+DENSE = 0.7
+"""Rows that fill more than this share of the columns are no chart's scattered labels."""
 BARS = 3
 TICKS = 4
 PROSE_WORDS = 5
+_EQUATION = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)")
 _PAGE_NUMBER = re.compile(r"\d{1,3}|[ivxl]{1,6}|[A-Z]-\d{1,3}")
 
 
@@ -24,20 +30,24 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
     for x0, y0, x1, y1 in _inside(page.curves, area):
         if x1 - x0 > large and y1 - y0 > large and not _is_backdrop((x0, y0, x1, y1), area):
             return True
-    if _dense(grid):
-        return False
-    shapes = _inside(page.fills + page.curves, area)
-    upright = {round(y0) for _, y0, _, _ in shapes}, {round(y1) for _, _, _, y1 in shapes}
-    level = {round(x1) for _, _, x1, _ in shapes}, {round(x0) for x0, _, _, _ in shapes}
-    return any(len(ends) >= len(bases) + BARS for ends, bases in (upright, level)) or _has_axis(
-        grid
-    )
-
-
-def _dense(grid: Grid) -> bool:
-    rows = grid.rows()
     width = len({cell.first for cell in grid.cells})
-    return width > 2 and 2 * sum(len(row) == width for row in rows) > len(rows)
+    rows = [row for row in grid.rows() if len(row) > 1]
+    if width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows):
+        return False
+    if all(cell.pieces[0].value for cell in grid.cells) and width > 2:
+        return True
+    shapes = _inside(page.fills + page.curves, area)
+    upright = [(round(y1), round(y0)) for _, y0, _, y1 in shapes]
+    level = [(round(x0), round(x1)) for x0, _, x1, _ in shapes]
+    return _are_bars(upright) or _are_bars(level) or _has_axis(grid)
+
+
+def _are_bars(shapes: list[tuple[int, int]]) -> bool:
+    """They share a base, and nearly each ends at a place of its own."""
+    ends: defaultdict[int, list[int]] = defaultdict(list)
+    for base, end in shapes:
+        ends[base].append(end)
+    return any(len(set(found)) >= max(BARS, DENSE * len(found)) for found in ends.values())
 
 
 def _inside(shapes: list[Rect], area: Area) -> list[Rect]:
@@ -64,28 +74,35 @@ def _has_axis(grid: Grid) -> bool:
 def has_rows(grid: Grid) -> bool:
     """Enough of a grid to be a table, given that rules or the layout model vouch for it."""
     rows = grid.rows()
-    return len(rows) > 1 and any(len(row) > 1 for row in rows)
+    firsts = [row[0].text for row in rows if len(row) > 1]
+    bullets = all(len(text) == 1 and not text.isalnum() for text in firsts)
+    return len(rows) + len(grid.blanks) > 1 and not bullets
 
 
 def is_convincing(grid: Grid, ruled: bool) -> bool:
     """With white space as the only evidence, more is asked of it."""
     rows = grid.rows()
     full = [row for row in rows if len(row) > 1]
-    if len(full) < 2 or len(full) < FILLED_SHARE * len(rows) or _is_contents(full):
+    if len(full) < 2 or len(full) < FILLED_SHARE * len(rows):
         return False
     body = [row for row in full if row[0].top >= grid.header_rows]
     if not body or sum(cell.last > cell.first for row in body for cell in row) > len(body):
         return False
+    if is_contents(grid) or _is_equation(body):
+        return False
     numeric = sum(any(cell.pieces[0].value for cell in row[1:]) for row in body)
     if 2 * numeric > len(body):
-        return len(full) > 2 or grid.header_rows > 0 or len(full[0]) > 2
+        return len(full) > 2 or len(body[0]) > 2 or (ruled and len(body) > 1)
     if all(marks.LABEL.fullmatch(row[0].text) for row in body) and not grid.header_rows:
         return False
     if _is_prose(body) and not (ruled and grid.header_rows):
         return False
     if grid.header_rows and ruled:
         return len(body) > 1 or len(body[0]) > 2
-    return len(full) > 2 and (grid.header_rows > 0 or sum(len(row) > 2 for row in full) > 2)
+    sizes = [cell.pieces[0].style.size for row in body for cell in row]
+    if max(sizes) > MIXED_SIZES * min(sizes):
+        return False
+    return len(body) > 2 and (grid.header_rows > 0 or sum(len(row) > 2 for row in full) > 2)
 
 
 def _is_prose(rows: list[list[Cell]]) -> bool:
@@ -93,11 +110,18 @@ def _is_prose(rows: list[list[Cell]]) -> bool:
     return 2 * sum(piece.text.count(" ") >= PROSE_WORDS - 1 for piece in firsts) > len(firsts)
 
 
-def _is_contents(rows: list[list[Cell]]) -> bool:
+def _is_equation(rows: list[list[Cell]]) -> bool:
+    figures = [cell.text for row in rows for cell in row if cell.pieces[0].value]
+    return len(figures) == 1 and _EQUATION.fullmatch(figures[0]) is not None
+
+
+def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
+    rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
     ends = [row[-1].text for row in rows if _PAGE_NUMBER.fullmatch(row[-1].text)]
     if len(ends) < 0.8 * len(rows) or any(len(row) > 3 or row[-2].pieces[0].value for row in rows):
         return False
     numbers = [int(end) for end in ends if end.isdigit()]
     falls = sum(a > b for a, b in pairwise(numbers))
-    return falls <= len(numbers) // 10
+    wordy = sum(" " in row[-2].text for row in rows) > len(rows) / 2
+    return falls <= len(numbers) // 10 and (wordy or not grid.header_rows)

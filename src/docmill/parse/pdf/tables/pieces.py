@@ -8,16 +8,20 @@ from operator import attrgetter
 from typing import TypeVar
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.lines import line_of
+from docmill.parse.pdf.lines import RAISED_SIZE, line_of
 from docmill.parse.pdf.model import Line, Run
 
 BAND_SLACK = 0.4
 """Baselines this close are one band."""
+MARK_SLACK = 0.6
+"""The same, after smaller text, which may be a raised mark."""
 MIDDLE = 0.3
 """The middle of a line's letters is this far above its baseline."""
 RUN_GAP = 0.6
 """Runs this far apart may be two cells, though they were near enough to make one line."""
 WORD_GAP = 1.0
+FIXED_WIDTH = 0.6
+"""The width of every letter in typewriter fonts."""
 THIN_SPACE = 0.4
 """Digits this close may be groups of one number, as in 12 500."""
 
@@ -39,7 +43,9 @@ _PHRASE = re.compile(r"\S+(?: {1,2}\S+)*")
 _GROUPED = re.compile(r"[-–−(]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?\)?|\S+|$^")
 _NARROW = frozenset(" .,:;'()[]iljtfr-")
 
-by_left = attrgetter("x0")
+_RAISE = str.maketrans("0123456789", marks.RAISED_DIGITS)
+
+_by_left = attrgetter("x0")
 _by_baseline = attrgetter("baseline")
 Text = TypeVar("Text", bound=Run)
 
@@ -75,16 +81,19 @@ def is_data(band: Sequence[Piece]) -> bool:
 
 def banded(texts: Sequence[Text]) -> list[list[Text]]:
     bands: list[list[Text]] = []
-    limit = float("-inf")
+    top = size = float("-inf")
     for text in sorted(texts, key=_by_baseline):
-        if text.baseline > limit:
+        own = text.style.size
+        if text.baseline - top > (
+            MARK_SLACK * own if size < RAISED_SIZE * own else BAND_SLACK * size
+        ):
             bands.append([text])
-            limit = text.baseline + BAND_SLACK * text.style.size
+            top, size = text.baseline, own
         else:
             bands[-1].append(text)
     for band in bands:
         if len(band) > 1:
-            band.sort(key=by_left)
+            band.sort(key=_by_left)
     return bands
 
 
@@ -102,20 +111,33 @@ def band_of(lines: list[Line], walls: Sequence[float] = ()) -> Band:
         for part in _parts(line, walls):
             text, x0 = part.text, part.x0
             if sign:
-                if text in CURRENCIES or text[0].isalpha():
+                if (
+                    text in CURRENCIES
+                    or text[0].isalpha()
+                    or any(sign.x1 < x < x0 - sign.style.size for x in walls)
+                ):
                     band.append(_piece(sign, sign.text, sign.x0))
                 else:
                     text, x0 = sign.text + text, sign.x0
                 sign = None
-            if text in CURRENCIES and not walls:
+            if text in CURRENCIES:
                 sign = part
             elif text in CLOSERS and band and band[-1].value:
                 band[-1].text += text
+            elif band and part is line and _is_note_mark(part, band[-1]):
+                band[-1].text += " " + text.translate(_RAISE)
             else:
                 band.append(_piece(part, text, x0))
     if sign:
         band.append(_piece(sign, sign.text, sign.x0))
     return band
+
+
+def _is_note_mark(part: Run, before: Piece) -> bool:
+    """Raised marks are often drawn apart from the text that they follow."""
+    size = before.style.size
+    small = part.style.size < RAISED_SIZE * size
+    return small and part.baseline < before.baseline - 1 and part.x0 - before.x1 < size
 
 
 def _piece(part: Run, text: str, x0: float) -> Piece:
@@ -166,13 +188,22 @@ def _cut(part: Run, raw: str, walls: Sequence[float]) -> Sequence[Run]:
     walls = [x for x in walls if part.x0 + 1 < x < part.x1 - 1]
     if not (walls or "   " in plain or _NUMBERS.fullmatch(plain)) or is_value(part.text):
         return (part,)
-    raw = raw.ljust(len(plain))
-    # Positions inside a string are estimates. Spacing by blanks goes with fixed-width type.
-    even = "   " in raw and part.x1 - part.x0 > 0.55 * part.style.size * len(raw)
+    return _split(part, raw.ljust(len(plain)), plain, walls)
+
+
+def words(piece: Piece) -> list[Run]:
+    return _split(piece, piece.text, piece.text, (), _WORD)
+
+
+def _split(
+    part: Run, raw: str, plain: str, walls: Sequence[float], unit: re.Pattern[str] = _PHRASE
+) -> list[Run]:
+    # Positions inside a string are estimates.
+    even = abs((part.x1 - part.x0) / len(raw) / part.style.size - FIXED_WIDTH) < 0.02
     ends = [0, *accumulate(1 if c in _NARROW and not even else 2 for c in raw)]
     edges = [part.x0 + (part.x1 - part.x0) * end / ends[-1] for end in ends]
     extents: list[tuple[int, int]] = []
-    for phrase in _PHRASE.finditer(plain):
+    for phrase in unit.finditer(plain):
         start, stop = phrase.span()
         if _NUMBERS.fullmatch(phrase[0]):
             extents += [word.span() for word in _GROUPED.finditer(plain, start, stop) if word[0]]

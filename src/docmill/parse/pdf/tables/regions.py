@@ -35,7 +35,7 @@ STRETCHED_GAP = 2.0
 """Justified text may have word gaps up to this."""
 
 _MARKER = re.compile(
-    rf"[{marks.BULLETS}*†‡–o☐☒☑¨ýþ-]+|\(?\w{{1,3}}\)|\w{{1,2}}\.|[a-z]|(?i:notes?|sources?):"
+    rf"[{marks.BULLETS}*†‡–-]+|\W|\(?\w{{1,3}}\)|\w{{1,2}}\.|[^\W\dA-Z]|(?i:notes?|sources?):"
 )
 _YEAR_END = re.compile(r"\b(?:19|20)\d\d$")
 
@@ -127,6 +127,8 @@ class Finder:
         labels = 0
         for row in singles:
             line = row[0]
+            if not line.text.strip("-=_ "):
+                continue
             if line.style.size > LABEL_SIZE * size or marks.CAPTION.match(line.text):
                 return False
             if line.x0 < second - size and line.x0 < left + PROSE_WIDTH * size:
@@ -144,6 +146,9 @@ class Finder:
         start = group[0]
         while start > floor and self._step(start) < HEADER_PITCH:
             row = self._lines[start - 1]
+            if not band_of(row):  # A rule typed as dashes.
+                start -= 1
+                continue
             x0, x1, size = row[0].x0, row[-1].x1, row[0].style.size
             centred = abs(x0 + x1 - left - right) / 2 < CENTRED_WITHIN * (right - left)
             topped = any(
@@ -172,7 +177,7 @@ class Finder:
             row = self._lines[stop]
             line = row[0]
             under = [piece for piece in last if piece.x0 < row[-1].x1 and line.x0 < piece.x1]
-            if len(under) != 1 or under[0].value or line.style != under[0].style:
+            if len(under) != 1 or under[0].value or line.style[:4] != under[0].style[:4]:
                 break
             if self._rules_over(stop, across) or marks.CAPTION.match(line.text):
                 break

@@ -11,6 +11,10 @@ SNAP = 2.5
 """In points: strokes this close are one rule, as are the two halves of a double rule."""
 SHORTEST = 5.0
 """In points: a shorter rule is a tick mark or a corner."""
+HEAVIEST = 4.6
+"""In points: a fill this thin holds no text, so it is a heavy rule."""
+SLIVER = 0.9
+"""In points: no cell's padding is thinner."""
 MOST_RULES = 400
 """More rules in each direction make a map or graph paper, and crossing them is quadratic."""
 
@@ -27,12 +31,25 @@ class Frame(Area):
     down: list[Rule]
 
 
+def heavy(fills: list[Rect]) -> list[Rect]:
+    return [fill for fill in fills if fill[3] - fill[1] < HEAVIEST < (fill[2] - fill[0]) / 4]
+
+
 def horizontal(strokes: list[Rect]) -> list[Rule]:
     return joined([((y0 + y1) / 2, x0, x1) for x0, y0, x1, y1 in strokes if x1 - x0 >= y1 - y0])
 
 
-def vertical(strokes: list[Rect]) -> list[Rule]:
-    return joined([((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in strokes if y1 - y0 > x1 - x0])
+def vertical(strokes: list[Rect], fills: list[Rect]) -> list[Rule]:
+    """Shaded rows from HTML end in slivers of padding, which look like rules but box nothing."""
+    upright = [box for box in strokes if box[3] - box[1] > SHORTEST and box[2] - box[0] < SHORTEST]
+    if not upright:
+        return []
+    if all(box[2] - box[0] > SLIVER for box in upright):
+        ends = {(round(x1), round(y0), round(y1)) for _, y0, x1, y1 in fills}
+        slivers = [(round(x0), round(y0), round(y1)) in ends for x0, y0, _, y1 in upright]
+        if slivers[upright.index(min(upright))] and 2 * sum(slivers) > len(slivers):
+            return []
+    return joined([((x0 + x1) / 2, y0, y1) for x0, y0, x1, y1 in upright])
 
 
 def joined(strokes: list[tuple[float, float, float]]) -> list[Rule]:
