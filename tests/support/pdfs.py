@@ -43,8 +43,7 @@ def make_pdf(*pages, rotation=0, bookmarks=(), title="", password=None):
         for texts in pages:
             page = pdf.new_page(width=WIDTH, height=HEIGHT)
             if texts == "picture":
-                picture = pymupdf.Pixmap(pymupdf.csGRAY, 2, 2, b"\x00\xff\xff\x00", False)
-                page.insert_image(page.rect, pixmap=picture)
+                put_picture(page, page.rect)
                 continue
             shape = page.new_shape()
             for text in texts:
@@ -64,6 +63,19 @@ def make_pdf(*pages, rotation=0, bookmarks=(), title="", password=None):
         return pdf.tobytes(
             encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw=password, owner_pw="owner"
         )
+
+
+def drawn_on(data, draw):
+    """The PDF after `draw` has been called with each of its PyMuPDF pages."""
+    with pymupdf.open(stream=data) as pdf:
+        for page in pdf:
+            draw(page)
+        return pdf.tobytes()
+
+
+def put_picture(page, rect):
+    picture = pymupdf.Pixmap(pymupdf.csGRAY, 2, 2, b"\x00\xff\xff\x00", False)
+    page.insert_image(rect, pixmap=picture, keep_proportion=rect == page.rect)
 
 
 def html_pdf(html):

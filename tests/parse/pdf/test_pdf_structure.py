@@ -169,3 +169,43 @@ def test_flat_bookmarks_leave_levels_to_the_numbering(outline):
 def test_a_bare_number_holds_the_larger_title_below_it(outline):
     page = [Text("NOTE 1", y=100, bold=True), *sections(Text("Leases", size=16))]
     assert outline(page) == [(1, "NOTE 1"), (2, "Leases")]
+
+
+def test_the_path_through_a_filing(outline):
+    first = ["PART II", "Item 8. Financial Statements", "REPORT OF INDEPENDENT ACCOUNTANTS"]
+    first += ["Consolidated Balance Sheets", "Notes to Consolidated Financial Statements"]
+    second = ["Note 1. Leases", "Lease Costs", "Item 9. Other Matters", "SIGNATURES", "Exhibit 21"]
+    levels = [level for level, _ in outline(sections(*first), sections(*second))]
+    assert levels == [1, 2, 3, 3, 3, 4, 5, 2, 1, 1]
+
+
+def test_a_plain_item_is_parted_from_its_short_answer(outline):
+    page = [*paragraph(), *lines("Item 4. Mine Safety Disclosures.", "Not applicable.", y=220)]
+    assert outline(page) == [(1, "Item 4. Mine Safety Disclosures.")]
+
+
+def test_a_chapter_number_joins_its_title(outline):
+    page = [Text("4", y=95, size=20), Text("The Wheel", y=125, size=16, bold=True), *paragraph()]
+    assert outline(page) == [(1, "4 The Wheel")]
+
+
+def test_a_small_line_over_a_title_is_no_heading(outline):
+    page = [Text("Field Notes", y=100, size=12), Text("The Wheel", y=128, size=24), *paragraph()]
+    assert outline(page) == [(1, "The Wheel")]
+
+
+def test_the_lines_of_a_table_of_contents_are_no_headings(outline):
+    page = [Text("Contents", y=120), Text("Part I. Mills", bold=True), *row("Wheels", "3", y=170)]
+    assert outline(page) == [(1, "Contents")]
+
+
+@pytest.mark.parametrize("drawn_first", [True, False])
+def test_line_numbers_are_furniture(read, drawn_first):
+    text = paragraph(" ".join([PROSE] * 9), x=100, y=100, pitch=24)
+    numbers = lines(*(str(n + 1) for n in range(len(text))), x=60, y=100, pitch=24)
+    page = (
+        numbers + text
+        if drawn_first
+        else [t for pair in zip(numbers, text, strict=True) for t in pair]
+    )
+    assert [e.text for e in read(page) if e.kind != "furniture"] == [" ".join([PROSE] * 9)]

@@ -107,10 +107,10 @@ def test_the_left_column_comes_first_and_a_title_before_it(read):
 
 
 @pytest.mark.parametrize("by_column", [False, True])
-def test_a_tabular_row_is_a_line_of_its_own(texts, by_column):
+def test_rows_stay_whole_in_any_order_of_drawing(read, by_column):
     page = row("Wheat", "12", "(3)", y=150) + row("Rye", "7", "1,400", y=162)
     page.sort(key=lambda text: text.x if by_column else 0)
-    assert texts(page) == ["Wheat 12 (3)", "Rye 7 1,400"]
+    assert read(page)[0].table.rows == [["Wheat", "12", "(3)"], ["Rye", "7", "1,400"]]
 
 
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
@@ -130,7 +130,7 @@ def test_a_sideways_paragraph_is_whole(texts):
 
 def test_a_stamp_in_the_margin_stays_out_of_the_text(texts):
     first, *rest = paragraph()
-    assert texts([first, Text("Draft", 40, 170, rotate=90), *rest]) == [PROSE, "Draft"]
+    assert texts([first, Text("Draft", 40, 170, rotate=90), *rest]) == ["Draft", PROSE]
 
 
 PLACES = st.tuples(
@@ -157,3 +157,27 @@ def test_no_word_is_lost_or_repeated(read, layouts):
 @pytest.mark.parametrize("text", ["- 5% on last year", "o governo decidiu"])
 def test_a_sign_or_a_word_is_not_dropped_as_a_bullet(texts, text):
     assert texts([Text(text)]) == [text]
+
+
+def test_letter_spacing_is_closed_up(texts):
+    letters = [Text(c, 72 + 10 * at + 4 * (at > 3)) for at, c in enumerate("BAKEBEAK")]
+    assert texts(letters) == ["BAKE BEAK"]
+
+
+def test_hebrew_with_a_number_and_a_latin_word_is_in_reading_order(texts):
+    line = "שלום עולם PDF טוב 2024 מאוד"
+    assert texts(html_pdf(f"<p dir=rtl>{line}</p>")) == [line]
+
+
+def test_a_lam_alef_ligature_keeps_its_order(texts):
+    """Drawn from the left, as word processors do, with one glyph that stands for two letters."""
+    with pymupdf.open(stream=make_pdf([Text("ABC")])) as pdf:
+        cmap = pdf.get_new_xref()
+        pdf.update_object(cmap, "<<>>")
+        pdf.update_stream(
+            cmap,
+            b"begincmap 1 begincodespacerange <00> <ff> endcodespacerange 3 beginbfchar "
+            b"<41> <0645> <42> <06440627> <43> <0633> endbfchar endcmap",
+        )
+        pdf.xref_set_key(pdf[0].get_fonts()[0][0], "ToUnicode", f"{cmap} 0 R")
+        assert texts(pdf.tobytes()) == ["سلام"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from docmill import ir
 from docmill.parse.pdf import (
     decorations,
+    doubts,
     elements,
     figures,
     furniture,
@@ -26,8 +27,8 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
     document = ir.Document(format="pdf", title=title)
     pages, unread = [], []
     for content in contents:
-        document.pages.append(_page(content))
         pages.append(_arrange(content))
+        document.pages.append(_page(content))
         if _shows_only_pictures(content):
             unread.append(content.number)
     body = _body_style(pages)
@@ -47,6 +48,9 @@ def _arrange(content: PageContent) -> PageLayout:
     line_numbers = margins.take_line_numbers(content)
     decorations.type_bullets(content)
     page = layout.arrange(content)
+    if content.second_opinion and doubts.is_doubtful(page, content):
+        content.second_opinion(content)
+        page = layout.arrange(content)
     decorations.mark_underlined(page.blocks, content)
     if content.regions:
         hints.apply(page, content.regions)

@@ -44,7 +44,9 @@ def label(pages: list[PageLayout], body: Style) -> None:
                     sightings[key].append((page.number, block))
     for seen in sightings.values():
         for series in _series(seen):
-            if len({number for number, _ in series}) >= max(2, min(REPEATS, len(pages))):
+            if len({number for number, _ in series}) >= max(
+                2, min(REPEATS, (len(pages) + 1) // PAGE_STEP)
+            ):
                 _label_series([block for _, block in series], body)
     for page in pages:
         _keep_inner_text(page)
@@ -91,7 +93,7 @@ def _is_page_number(block: Block, blocks: list[Block], page: PageLayout, body: S
         share < MARGIN
         and bool(_NUMBERED.fullmatch(block.text))
         and not (_stands_out(block, body) or marks.ends_sentence(block.text))
-        and (bool(block.rows) or not block.style.bold)
+        and (bool(block.rows) or not block.style.bold or block.y0 > page.height / 2)
         and _is_outermost(block, blocks, page, SET_APART * block.style.size)
     )
 

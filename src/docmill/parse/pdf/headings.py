@@ -20,7 +20,7 @@ LONGEST_STACK = 4
 DISPLAY = 1.4
 """Text this much larger than other text is a title to it, even on a picture."""
 HEADER_BAND = 0.08
-"""Small, light text within this share of the page's top is a running header."""
+"""Within this share of the page's top, small light text is a header; likewise for footers."""
 NUMBER_REACH = 2.0
 """In font sizes: how far a chapter's number may stand from its title."""
 
@@ -29,9 +29,10 @@ _SECTION_NAME = re.compile(
     r"|references|bibliography|acknowledge?ments?|preface|foreword",
     re.IGNORECASE,
 )
+_SUBSECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.?")
 _WORD = re.compile(r"[^\W\d_]{2}")
-_NOT_A_TITLE = re.compile(r"^\(.*\)$|^[$€£]|[=@☐☒]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
+_NOT_A_TITLE = re.compile(r"^[(\[].*[)\]]$|^[$€£]|[=@☐☒]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
 """Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
 _DATELINE = re.compile(
     r"(?:(?:for the |as of |at )?[\w\s-]{0,25}\bended\s|as of |at )?"
@@ -86,6 +87,8 @@ def _is_heading(block: Block, below: Block | None, page: PageLayout, body: Style
         return False
     if block.y1 < HEADER_BAND * page.height and size < body.size and not block.style.bold:
         return False
+    if block.y0 > (1 - HEADER_BAND) * page.height and below is None and size < DISPLAY * body.size:
+        return False
     return not _is_kicker(block, below, page) and _stands_out(block, below, body)
 
 
@@ -118,6 +121,8 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     if outline.names_division(text) and (short or outline.is_whole_title(text)):
         return True
     if _SECTION_NAME.fullmatch(text) and below and below.line_count > 1:
+        return True
+    if _SUBSECTION.match(text) and outline.is_whole_title(text) and text[-1].isalpha():
         return True
     # The other signs have other uses too, so text must follow such a line.
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:

@@ -29,8 +29,13 @@ _CAPTION_NUMBER = (
 """A sentence may open with "Figure 2 shows", which is no caption."""
 FIGURE_CAPTION = re.compile(rf"\[?{_FIGURE}{_CAPTION_NUMBER}")
 TABLE_CAPTION = re.compile(rf"\[?{_TABLE}{_CAPTION_NUMBER}")
-CAPTION = re.compile(rf"\[?(?:{_FIGURE}|{_TABLE}){_CAPTION_NUMBER}|Sources?:")
+CAPTION = re.compile(
+    rf"\[?(?:{_FIGURE}|{_TABLE}){_CAPTION_NUMBER}|Sources?:|Exhibit \d[\d.]*[.:]\s"
+)
 CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
+STATEMENT = re.compile(
+    r"(?:condensed )?consolidated (?:statements? of|balance sheets?(?: \(|$))", re.IGNORECASE
+)
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")
 """A number as tables write it, or a sign that was set apart from one."""

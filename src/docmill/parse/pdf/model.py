@@ -6,7 +6,7 @@ blocks. Only blocks outlive their page, which keeps memory flat over a long docu
 Coordinates are points from the top left of the page, turned so that its text is upright.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -103,6 +103,8 @@ class PageContent:
     ocr_confidence: float | None = None
     regions: list[Region] | None = None
     """None unless the layout model was asked."""
+    second_opinion: Callable[["PageContent"], None] | None = None
+    """Asks the layout model and fills in `regions` and `table_hints`. For use only in doubt."""
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Block, PageLayout, Style, same_size
 
+PAGE_TOP = 0.2
 CENTRED_WITHIN = 0.035
 """As a share of the page's width."""
 CENTRED_INSET = 0.2
@@ -21,7 +22,9 @@ _SECTION = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.?\s+(?=[^\W
 _ROMAN_SECTION = re.compile(r"[IVX]{1,5}\.\s")
 # Financial reports have these parts, which are seldom set in a way that shows their rank.
 _NOTES_TITLE = re.compile(r"notes to (?:\w+\s+){0,4}financial\s+statements", re.IGNORECASE)
-_AUDIT_REPORT = re.compile(r"report of independent|independent auditor", re.IGNORECASE)
+_REPORT = re.compile(
+    r"report of (?:independent|management)|independent auditor|management.s report", re.IGNORECASE
+)
 _SIGNATURES = re.compile(r"signatures?", re.IGNORECASE)
 
 
@@ -69,11 +72,13 @@ def assign_levels(pages: list[PageLayout], body: Style) -> None:
             if block is None or block.kind != "heading":
                 continue
             emphasis = _emphasis(block, page, body)
-            heading = _Heading(block, block.level, _rank(block, path), emphasis, page.number)
+            heading = _Heading(block, block.level, _rank(block, page, path), emphasis, page.number)
             if heading.rank == _NOTES and not block.level and _holds(path[:-1], _NOTES):
                 block.kind = "furniture"  # It is repeated over a note that goes on.
                 continue
-            if not (path and path[-1].block is before and _is_subtitle(heading, path[-1])):
+            if (closed := _closed_report(heading, path)) is not None:
+                del path[closed:]
+            elif not (path and path[-1].block is before and _is_subtitle(heading, path[-1])):
                 del path[_depth(heading, path) :]
             path.append(heading)
             block.level = len(path)
@@ -83,12 +88,30 @@ def _holds(path: list[_Heading], rank: int) -> bool:
     return any(heading.rank == rank for heading in path)
 
 
-def _rank(block: Block, path: list[_Heading]) -> int | None:
+def _rank(block: Block, page: PageLayout, path: list[_Heading]) -> int | None:
+    if block.text.casefold().startswith("exhibit") and block.y0 > PAGE_TOP * page.height:
+        return None  # An attachment opens a page; elsewhere the word names a table or a chart.
     if _NOTES_TITLE.match(block.text):
         return _NOTES
     if _SIGNATURES.fullmatch(block.text) and _holds(path, _ITEM):
         return _TOP
     return numbering(block.text)
+
+
+def _closed_report(heading: _Heading, path: list[_Heading]) -> int | None:
+    """The auditor's report, each statement and the notes follow one another as equals."""
+    text = heading.block.text
+    is_statement = marks.STATEMENT.match(text) and not _holds(path, _DIVISIONS["note"])
+    if heading.bookmark or not (is_statement or heading.rank == _NOTES or _REPORT.match(text)):
+        return None
+    for at, above in enumerate(path):
+        if (
+            above.rank == _NOTES
+            or _REPORT.match(above.block.text)
+            or marks.STATEMENT.match(above.block.text)
+        ):
+            return None if any(inner.bookmark for inner in path[at + 1 :]) else at
+    return None
 
 
 def _is_subtitle(heading: _Heading, above: _Heading) -> bool:
@@ -134,8 +157,6 @@ def _depth(heading: _Heading, path: list[_Heading]) -> int:
         # "Item 8" closes a note, whatever plain headings are open within that.
         lower = (at for at, above in enumerate(path) if (above.rank or 0) > heading.rank)
         depth = next(lower, depth) if _is_division(heading) else depth
-    elif _AUDIT_REPORT.match(heading.block.text):
-        depth = next((at for at, above in enumerate(path) if above.rank == _NOTES), depth)
     while depth and not _outranks(path[depth - 1], heading):
         depth -= 1
     return depth

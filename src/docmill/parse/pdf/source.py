@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pymupdf
@@ -89,19 +89,23 @@ def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageCo
         if has_form:
             forms.place_values(page, content)
         if content.runs and layout_model == "always":
-            _ask_layout_model(page, content)
+            _ask_layout_model(pdf, content)
+        elif layout_model == "doubtful":
+            content.second_opinion = partial(_ask_layout_model, pdf)
         pulse.beat()
         yield content
 
 
-def _ask_layout_model(page: pymupdf.Page, content: PageContent) -> None:
+def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
     from docmill.parse.pdf import layout_model
 
+    page = pdf.load_page(content.number - 1)
     content.regions = [
         region._replace(rect=upright(region.rect, content, page.rotation))
         for region in layout_model.regions(page)
     ]
     content.table_hints = [region.rect for region in content.regions if region.label == "table"]
+    pulse.beat()
 
 
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:

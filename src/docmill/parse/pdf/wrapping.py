@@ -13,6 +13,8 @@ ONE_LETTER_WORDS = "aàeéioôuy"
 
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _FIRST_WORD = re.compile(r"[^\W\d_]+")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
+"""Typesetting programs leave their marks for indents and breaks in the text."""
 _PUNCTUATION = string.punctuation + "“”‘’"
 
 
@@ -31,6 +33,7 @@ class Unwrapper:
         self._words = set(map(_bare, tokens))
 
     def unwrap(self, text: str) -> str:
+        text = _CONTROLS.sub("", text)
         if "-\n" not in text and text.isascii():
             return text.replace("\n", " ")
         *lines, last = text.split("\n")
