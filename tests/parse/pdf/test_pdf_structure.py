@@ -174,8 +174,10 @@ def test_a_bare_number_holds_the_larger_title_below_it(outline):
 def test_the_path_through_a_filing(outline):
     first = ["PART II", "Item 8. Financial Statements", "REPORT OF INDEPENDENT ACCOUNTANTS"]
     first += ["Consolidated Balance Sheets", "Notes to Consolidated Financial Statements"]
-    second = ["Note 1. Leases", "Lease Costs", "Item 9. Other Matters", "SIGNATURES", "Exhibit 21"]
-    levels = [level for level, _ in outline(sections(*first), sections(*second))]
+    second = ["Note 1. Leases", "Lease Costs", "Item 9. Other Matters", "SIGNATURES"]
+    levels = [
+        level for level, _ in outline(sections(*first), sections(*second), sections("Exhibit 21"))
+    ]
     assert levels == [1, 2, 3, 3, 3, 4, 5, 2, 1, 1]
 
 

@@ -34,7 +34,8 @@ CAPTION = re.compile(
 )
 CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 STATEMENT = re.compile(
-    r"(?:condensed )?consolidated (?:statements? of|balance sheets?(?: \(|$))", re.IGNORECASE
+    r"(?:condensed )?consolidated (?:statements? of|(?:average )?balance sheets?(?:,| \(|$))",
+    re.IGNORECASE,
 )
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")

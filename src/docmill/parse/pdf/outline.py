@@ -110,7 +110,12 @@ def _closed_report(heading: _Heading, path: list[_Heading]) -> int | None:
             or _REPORT.match(above.block.text)
             or marks.STATEMENT.match(above.block.text)
         ):
-            return None if any(inner.bookmark for inner in path[at + 1 :]) else at
+            if any(inner.bookmark for inner in path[at + 1 :]):
+                return None
+            # The company's name over a statement is not over the notes as well.
+            holder = path[max(at - 1, 0)]
+            named = at and holder.page == above.page and holder.rank is None and not holder.bookmark
+            return at - 1 if named and heading.rank == _NOTES else at
     return None
 
 
@@ -171,7 +176,9 @@ def _outranks(above: _Heading, heading: _Heading) -> bool:
         return above.rank < heading.rank
     if heading.rank in (_TOP, _ITEM) and above.page < heading.page and not above.bookmark:
         return False  # The lines of a cover hold no parts.
-    if above.rank == _ITEM and heading.rank is None:
+    if _SIGNATURES.fullmatch(above.block.text) and above.page < heading.page:
+        return False
+    if above.rank in (_TOP, _ITEM) and heading.rank is None:
         return True
     if _is_larger(heading, above):
         return False
