@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from docmill.parse.ocr import hocr, ink, tesseract
+from docmill.parse.ocr import hocr, ink, tesseract, triage
 from docmill.parse.ocr.schedule import READS_WELL
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
 from docmill.settings import ParseOptions
@@ -48,9 +48,11 @@ class Demand(NamedTuple):
 
 ANY_TEXT = Demand(0.02, 1, 0, 0)
 """For a page that would otherwise be empty."""
+SOME_TEXT = Demand(0.05, 3, 0.6, 10)
+"""For a page whose real text is a word or two, such as its number."""
 MUCH_TEXT = Demand(0.4, 3, UNREADABLE, 10)
 """For a scan or outlines around a little real text."""
-ONLY_TEXT = Demand(0.75, 3, 0.8, 12, cover=0.13)
+ONLY_TEXT = Demand(0.75, 3, 0.7, 12, cover=0.09)
 """For a picture among text, which is far more often a chart or a photo."""
 
 
@@ -66,6 +68,7 @@ class _Attempt(NamedTuple):
     turns: int
     lines: list[hocr.TextLine]
     confidence: float
+    cover: float
 
 
 def read(
@@ -90,9 +93,8 @@ def read(
         pixels[ink.window(rule, 2)] = paper
     best = _best_attempt(Image.fromarray(pixels), turns, demand, options)
     runs = hocr.runs(best.lines, np.rot90(marks, -best.turns))
-    cover = sum((run.x1 - run.x0) * (run.y1 - run.y0) for run in runs) / (width * height)
     words = sum(len(line.words) for line in best.lines)
-    if best.confidence < demand.confidence or words < demand.words or cover < demand.cover:
+    if best.confidence < demand.confidence or words < demand.words or best.cover < demand.cover:
         return None
     if best.confidence < UNREADABLE:
         runs = []
@@ -155,10 +157,13 @@ def _best_attempt(
         if confidence >= READS_WELL or not lines:
             for line in _passed_over(engine, upright, languages, lines):
                 lines.insert(_place(line, lines), line)
-        return _Attempt(turns, lines, hocr.confidence(lines))
+        under_words = sum(triage.area(word.box) for line in lines for word in line.words)
+        cover = under_words / (picture.width * picture.height)
+        return _Attempt(turns, lines, hocr.confidence(lines), cover)
 
     best = attempt(turns, options.ocr_languages)
-    if best.confidence < READS_WELL:
+    # Text that is turned or foreign still yields words, if wrong ones; a photo yields none.
+    if best.confidence < READS_WELL and best.cover > demand.cover:
         tried = {(turns, options.ocr_languages)}
         for other in _other_ways(engine, picture, turns, demand, options.ocr_languages):
             if other not in tried:

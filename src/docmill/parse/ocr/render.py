@@ -8,11 +8,13 @@ from PIL import Image
 
 from docmill.parse.ocr import ink, recognize, triage
 from docmill.parse.ocr.schedule import Job, Outcome, rotated
+from docmill.parse.pdf.lines import on_one_baseline
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
 from docmill.settings import ParseOptions
 
 READ_SCALE, GLANCE_SCALE = 300 / 72, 100 / 72
 """Pixels a point."""
+FEW_CHARACTERS = 20
 
 
 def page_job(
@@ -59,7 +61,10 @@ def _render(
 def _read_page(
     picture: Image.Image, scale: float, old: PageContent, need: triage.Need, options: ParseOptions
 ) -> Outcome:
-    demand = recognize.MUCH_TEXT if need == "sparse" else recognize.ANY_TEXT
+    demand = recognize.ANY_TEXT
+    if need == "sparse":
+        characters = sum(len(run.text) for run in old.runs)
+        demand = recognize.SOME_TEXT if characters < FEW_CHARACTERS else recognize.MUCH_TEXT
     reading = recognize.read(picture, scale, demand, options)
     if not reading:
         return Outcome(old)
@@ -97,6 +102,19 @@ def _keep_text(old: PageContent, new: PageContent, skew: float) -> None:
         new.runs = above + new.runs + [run for run in runs if run.y0 >= top]
 
 
+def _place(rect: Rect, runs: list[Run]) -> int:
+    """After the line above it, since the order of drawing is taken for the order of reading."""
+    above = [
+        (run.y1, index)
+        for index, run in enumerate(runs, 1)
+        if run.baseline <= rect[1] and run.x0 < rect[2] and rect[0] < run.x1
+    ]
+    place = max(above, default=(0, 0))[1]
+    while 0 < place < len(runs) and on_one_baseline(runs[place - 1], runs[place]):
+        place += 1
+    return place
+
+
 def _read_sections(
     pictures: list[tuple[Rect, Image.Image, float]], content: PageContent, options: ParseOptions
 ) -> Outcome:
@@ -107,13 +125,7 @@ def _read_sections(
             continue
         section = reading.content
         recognize.move(section, rect[0], rect[1])
-        # Drawing order is taken for reading order, so it follows the text above it.
-        above = [
-            (run.y1, index)
-            for index, run in enumerate(content.runs, 1)
-            if run.baseline <= rect[1] and run.x0 < rect[2] and rect[0] < run.x1
-        ]
-        place = max(above, default=(0, 0))[1]
+        place = _place(rect, content.runs)
         content.runs[place:place] = section.runs
         content.rules += section.rules
         # It is text now, and no figure.

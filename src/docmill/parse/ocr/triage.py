@@ -26,15 +26,15 @@ _NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalpha())
 
 
 def need(page: PageContent) -> Need | None:
+    whole = 0, 0, page.width, page.height
+    pictured = sum(map(area, page.images)) / max(area(whole), 1)
     if not (page.runs or page.asides):
-        shows = page.images or page.curves or len(page.fills) + len(page.rules) > FEWEST_SHAPES
-        return "empty" if shows else None
+        drawn = page.curves or len(page.fills) + len(page.rules) > FEWEST_SHAPES
+        return "empty" if drawn or pictured > SECTION_COVER else None
     if has_junk(page):
         return "junk"
-    whole = 0, 0, page.width, page.height
-    scanned = sum(map(_area, page.images)) > SCAN_COVER * _area(whole)
     outlined = len(page.curves) > max(FEWEST_OUTLINES, len(page.runs))
-    return "sparse" if (scanned or outlined) and _is_bare(whole, page) else None
+    return "sparse" if (pictured > SCAN_COVER or outlined) and _is_bare(whole, page) else None
 
 
 def sections(page: PageContent) -> list[Rect]:
@@ -44,8 +44,8 @@ def sections(page: PageContent) -> list[Rect]:
         rect = max(x0, 0), max(y0, 0), min(x1, page.width), min(y1, page.height)
         if (
             rect[2] - rect[0] > SECTION_WIDTH * page.width
-            and _area(rect) > SECTION_COVER * page.width * page.height
-            and not any(_overlap(rect, other) > _area(rect) / 10 for other in found)
+            and area(rect) > SECTION_COVER * page.width * page.height
+            and not any(_overlap(rect, other) > area(rect) / 10 for other in found)
             and _is_bare(rect, page)
         ):
             found.append(rect)
@@ -62,7 +62,7 @@ def has_junk(page: PageContent) -> bool:
 
 
 def is_mostly(shape: Rect, within: Rect) -> bool:
-    return _overlap(shape, within) > _area(shape) / 2
+    return _overlap(shape, within) > area(shape) / 2
 
 
 def _is_junk(text: str, enough_letters: int) -> bool:
@@ -78,12 +78,12 @@ def _is_junk(text: str, enough_letters: int) -> bool:
 
 def _is_bare(rect: Rect, page: PageContent) -> bool:
     covered = sum(_overlap(rect, (run.x0, run.y0, run.x1, run.y1)) for run in page.runs)
-    return covered < SPARSE_COVER * _area(rect)
+    return covered < SPARSE_COVER * area(rect)
 
 
-def _area(rect: Rect) -> float:
+def area(rect: Rect) -> float:
     return max(rect[2] - rect[0], 0) * max(rect[3] - rect[1], 0)
 
 
 def _overlap(a: Rect, b: Rect) -> float:
-    return _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+    return area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
