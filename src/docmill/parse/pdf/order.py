@@ -1,7 +1,8 @@
 """Reading order: the order of drawing, repaired where the page shows it to be wrong."""
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import attrgetter
 
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.lines import on_one_baseline
@@ -13,6 +14,8 @@ PROSE_IDEOGRAPHS = 12
 GUTTER_LINES = 4
 """So many pairs of prose lines, side by side, show two columns that were drawn across."""
 COLUMN_LINES = 3
+LATE_BLOCKS = 2
+LATE_SHARE = 0.1
 MOST_BLOCKS = 300
 """A page with more is a map or a chart. It keeps its order, since the repair is quadratic."""
 
@@ -74,6 +77,33 @@ def repair(blocks: list[Block]) -> list[Block]:
         if index in waiting:
             place(index)
     return ordered
+
+
+def is_scrambled(drawn: list[Block]) -> bool:
+    """Whether the drawing often goes back up a column, as the text boxes of a slide do."""
+    if len(drawn) > MOST_BLOCKS:
+        return False
+    top = min(drawn, key=attrgetter("y0"), default=None)
+    late = sum(
+        any(
+            block.y1 < other.y0 and (block is top or block.shares_column(other))
+            for other in drawn[1:index]  # A footer may well be drawn first.
+        )
+        for index, block in enumerate(drawn)
+    )
+    return late >= max(LATE_BLOCKS, LATE_SHARE * len(drawn))
+
+
+def by_position(blocks: list[Block]) -> list[Block]:
+    """Cut at the widest gutter that runs all the way down, or else at the widest gap across."""
+    for extent in (attrgetter("x0", "x1"), attrgetter("y0", "y1")):
+        blocks = sorted(blocks, key=extent)
+        ends = accumulate((extent(block)[1] for block in blocks), max)
+        gaps = [extent(block)[0] - end for block, end in zip(blocks[1:], ends, strict=False)]
+        if gaps and max(gaps) > 0:
+            cut = gaps.index(max(gaps)) + 1
+            return by_position(blocks[:cut]) + by_position(blocks[cut:])
+    return blocks
 
 
 def _precedes(other: Block, block: Block, middle: float) -> bool:
