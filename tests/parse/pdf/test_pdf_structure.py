@@ -211,3 +211,9 @@ def test_line_numbers_are_furniture(read, drawn_first):
         else [t for pair in zip(numbers, text, strict=True) for t in pair]
     )
     assert [e.text for e in read(page) if e.kind != "furniture"] == [" ".join([PROSE] * 9)]
+
+
+def test_a_small_marked_line_under_a_table_is_a_footnote(read):
+    table = [*row("Wheat", "12", "3", y=150), *row("Rye", "7", "14", y=162)]
+    page = [*table, Text("(a) Restated.", y=180, size=7), *paragraph(y=220)]
+    assert [e.text for e in read(page, kind="footnote")] == ["(a) Restated."]

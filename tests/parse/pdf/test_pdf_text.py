@@ -181,3 +181,14 @@ def test_a_lam_alef_ligature_keeps_its_order(texts):
         )
         pdf.xref_set_key(pdf[0].get_fonts()[0][0], "ToUnicode", f"{cmap} 0 R")
         assert texts(pdf.tobytes()) == ["سلام"]
+
+
+def test_a_slide_drawn_in_no_order_is_read_by_column(texts):
+    boxes = [("Sifts it", 400, 260), ("Grinds it", 72, 260), ("Sieve", 400, 200)]
+    boxes += [("Stone", 72, 200), ("How the mill works", 72, 100)]
+    with pymupdf.open() as pdf:
+        page = pdf.new_page(width=720, height=405)
+        for text, x, y in boxes:
+            page.insert_text((x, y), text)
+        expected = ["How the mill works", "Stone", "Grinds it", "Sieve", "Sifts it"]
+        assert texts(pdf.tobytes()) == expected

@@ -91,15 +91,18 @@ def _body_style(pages: list[PageLayout]) -> Style:
 
 
 def _label_footnotes(page: PageLayout, body: Style) -> None:
-    """Small text that starts with a mark and has no body text below it, or has a raised mark."""
+    """Small text that starts with a mark and ends the page or a table, or has a raised mark."""
     small = NOTE_SIZE * body.size
     text = [block for block in page.blocks if block.kind != "furniture" and not block.sideways]
     large = [block for block in text if block.style.size > small]
-    for block in text:
+    for before, block in zip([None, *text], text, strict=False):
         if block.style.size > small or block.is_region or not marks.NOTE_MARK.match(block.text):
             continue
         at_foot = block.y1 > page.height / 2 and not any(
             other.y0 > block.y0 and other.shares_column(block) for other in large
         )
-        if (at_foot and not block.style.bold) or block.text[0] in marks.RAISED_DIGITS:
+        under_table = before is not None and before.kind in ("table", "footnote")
+        if ((at_foot or under_table) and not block.style.bold) or block.text[
+            0
+        ] in marks.RAISED_DIGITS:
             block.kind = "footnote"

@@ -19,8 +19,9 @@ MOST_PARTS = 200
 CAPTION_REACH = 5.0
 """In font sizes: axis labels and legends may stand between a drawing and its caption."""
 TABLE_REACH = 3.0
+LABEL_CHARACTERS = 50
 PROSE_CHARACTERS = 150
-"""A shape with a paragraph this long on it is the ground of a sidebar."""
+"""A shape with this much text, in longer pieces than labels, on it is the ground of a sidebar."""
 LOGO_PAGES = 3
 
 
@@ -55,6 +56,9 @@ def _joined(shapes: list[Rect], page: PageLayout) -> list[Area]:
     for x0, y0, x1, y1 in shapes:
         if (x1 - x0) * (y1 - y0) > largest:
             continue
+        last = areas[-1] if areas else None
+        if last and last.x0 <= x0 and last.y0 <= y0 and x1 <= last.x1 and y1 <= last.y1:
+            continue
         area, apart = Area(x0, y0, x1, y1), []
         for other in reversed(areas):
             if _touches(area, other):
@@ -74,12 +78,9 @@ def _touches(a: Area, b: Area) -> bool:
 def _is_picture(area: Area, page: PageLayout) -> bool:
     if min(area.x1 - area.x0, area.y1 - area.y0) < SMALLEST:
         return False
-    return not any(
-        area.holds(block)
-        and (block.table is not None or (len(block.text) > PROSE_CHARACTERS and not block.rows))
-        and not marks.FIGURE_CAPTION.match(block.text)
-        for block in page.blocks
-    )
+    held = [b for b in page.blocks if area.holds(b) and not marks.CAPTION.match(b.text)]
+    prose = sum(len(b.text) for b in held if len(b.text) > LABEL_CHARACTERS and not b.rows)
+    return prose < PROSE_CHARACTERS and not any(block.table for block in held)
 
 
 def _distance(caption: Block, area: Area) -> float:

@@ -101,6 +101,8 @@ def _starts_anew(
         return True
     if above.style is not line.style and _changes_style(paragraph, line):
         return True
+    if line.style.bold and not is_prose(above) and marks.STATEMENT.match(line.text):
+        return True  # The company's name stands over the title.
     if len(paragraph) == 1 and above.text[-1] == "." and outline.names_division(above.text):
         return outline.is_whole_title(above.text)
     if line.style.size >= display:
