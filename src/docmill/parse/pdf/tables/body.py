@@ -6,11 +6,9 @@ from statistics import median
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
-from docmill.parse.pdf.tables.pieces import Band, Piece
+from docmill.parse.pdf.tables.pieces import BLANK_LINE, INTERLEAVED, Band, Piece
 from docmill.parse.pdf.tables.ruling import Rule, between
 
-INTERLEAVED = 0.85
-"""In font sizes: bands this close overlap, as when a figure is centred beside two lines."""
 WRAP_PITCH = 1.5
 """In font sizes: the widest step between the lines of a cell."""
 TIGHTER = 0.85
@@ -37,7 +35,23 @@ def cells(bands: list[Band], across: list[Rule], columns: list[Extent], top: int
             else:
                 last = Cell(index, index, piece.first, piece.last, [piece])
                 found.append(last)
+    _span_centred_labels(found)
     return found
+
+
+def _span_centred_labels(found: list[Cell]) -> None:
+    """A cell that stands halfway between two rows of figures belongs to both."""
+    levels = {cell.top: cell.pieces[0].baseline for cell in found if cell.pieces[0].value}
+    taken = {(cell.top, at) for cell in found for at in range(cell.first, cell.last + 1)}
+    for cell in found:
+        if (
+            cell.top in levels
+            and (cell.top + 1, cell.first) not in taken
+            and cell.first == cell.last
+        ):
+            middle = (levels[cell.top] + levels.get(cell.top + 1, 0)) / 2
+            if abs(cell.pieces[0].baseline - middle) < cell.pieces[0].style.size / 4:
+                cell.bottom += 1
 
 
 def _by_column(row: list[Band]) -> list[Piece]:
@@ -52,6 +66,13 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
     whole = [i for i in sure if len(bands[i]) > 1] or sure
     pitch = median([steps[i] for i in whole]) if whole else 0
     by_rules = sum(ruled) > 1 and sum(ruled[i] for i in sure) >= RULED_SHARE * len(sure)
+    if not by_rules:
+        spaced = [
+            rule or step > BLANK_LINE * band[0].style.size
+            for rule, step, band in zip(ruled, steps, bands[1:], strict=True)
+        ]
+        if _one_label_each(bands, spaced):
+            ruled, by_rules = spaced, True
     rows = [[bands[0]]]
     for band, step, rule in zip(bands[1:], steps, ruled, strict=True):
         row = rows[-1]
@@ -70,6 +91,16 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
         else:
             rows.append([band])
     return rows
+
+
+def _one_label_each(bands: list[Band], breaks: list[bool]) -> bool:
+    """Whether these breaks leave one label in each part, wherever in the part it stands."""
+    labels = [0]
+    for band, broken in zip(bands, [False, *breaks], strict=True):
+        if broken:
+            labels.append(0)
+        labels[-1] += _starts_label(band[0])
+    return len(labels) > 1 and max(labels) == 1
 
 
 def _runs_on(row: list[Band], band: Band) -> bool:

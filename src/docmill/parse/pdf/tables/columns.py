@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from docmill.parse.pdf.tables.pieces import Band, Piece, is_value, words
+from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_value, words
 
 ALIGNED = 0.5
 """In font sizes."""
@@ -49,7 +49,11 @@ def _gutters(bands: list[Band]) -> list[Extent]:
     votes: Counter[int] = Counter()
     for (left, right), count in gaps.items():
         votes[min(ranks[bisect_left(xs, left) : bisect_left(xs, right)])[2]] += count
-    return [(xs[i], xs[i + 1]) for i in sorted(votes) if votes[i] >= crossings[i]]
+    return [
+        (left, right)
+        for i, (left, right) in enumerate(pairwise(xs))
+        if votes.get(i, 0) >= crossings[i]
+    ]
 
 
 def _assign(bands: list[Band], gutters: list[Extent]) -> None:
@@ -71,6 +75,11 @@ def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:
     for band in bands:
         used.update([piece.first for piece in band if piece.first == piece.last])
         needed.update([a.last for a, b in pairwise(band) if a.last + 1 == b.first])
+    for above, below in pairwise(bands):
+        # A label that is centred beside several rows has a baseline of its own.
+        if below[0].baseline - above[0].baseline < INTERLEAVED * above[0].style.size:
+            both = sorted({piece.first for piece in above + below if piece.first == piece.last})
+            needed.update([a for a, b in pairwise(both) if a + 1 == b])
     needless = [
         index
         for index in range(len(gutters))
@@ -103,4 +112,6 @@ def parted(piece: Piece, columns: list[Extent]) -> list[Piece]:
         max(abs(right) for _, right in shifts),
         max(abs(left + right) / 2 for left, right in shifts),
     )
+    if any(part.value and len(part.text) > 1 for part in parts):
+        misfit = max(min(abs(left), abs(right), abs(left + right) / 2) for left, right in shifts)
     return parts if misfit < ALIGNED * piece.style.size else [piece]

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.model import Area, Block, Line, PageContent, main_style, same_size
+from docmill.parse.pdf.lines import line_of
+from docmill.parse.pdf.model import Area, Block, Line, PageContent, Run, main_style, same_size
 from docmill.parse.pdf.tables import (
     body,
     captioned,
@@ -25,7 +26,7 @@ OVERHANG = 2.0
 
 
 def claim(page: PageContent, lines: list[Line]) -> tuple[list[Block], list[Line]]:
-    """Return the tables, and the lines that are left."""
+    """Return the tables, and the lines that are left. Asides in a table leave the page."""
     search = _Search(page, lines)
     if down := ruling.vertical(page.rules, page.fills):
         for frame in ruling.frames(search.across, down):
@@ -73,16 +74,18 @@ class _Search:
         lines = self._within(frame)
         if not lines or self._goes_beyond(frame, lines):
             return
-        bands = _walled_bands(lines, frame)
+        sideways = [run for run in self.page.asides if frame.holds(run)]
+        bands = _walled_bands(lines, sideways, frame)
         grid = cells.grid(bands)
         if not lookalikes.has_rows(grid):
             return
         inner = _without_title_and_notes(grid, cells.ys, frame)
         if (inner.y0, inner.y1) != (frame.y0, frame.y1):
             lines = self._within(inner)
-            bands = _walled_bands(lines, frame)
+            sideways = [run for run in sideways if inner.holds(run)]
+            bands = _walled_bands(lines, sideways, frame)
             grid = cells.grid(bands)
-        if not lookalikes.has_rows(grid):
+        if not (lines and lookalikes.has_rows(grid)):
             return
         if lattice.is_under_ruled(grid):
             grid = self._aligned_grid(bands)
@@ -94,6 +97,7 @@ class _Search:
             grid.header_rows = lattice.count_header_rows(grid)
         if lookalikes.has_rows(grid) and not lookalikes.is_drawing(self.page, frame, grid):
             self._take(grid, lines)
+            self.page.asides = [run for run in self.page.asides if not inner.holds(run)]
 
     def in_hint(self, hint: Area, captioned: bool = False) -> None:
         lines = self._within(hint)
@@ -112,8 +116,8 @@ class _Search:
                 continue
             for lines, bands in finder.regions(self.across):
                 grid, area = self._aligned_grid(bands), _area(lines)
-                ruled = bool(self._edges(area))
-                if lookalikes.is_convincing(grid, ruled) and not lookalikes.is_drawing(
+                rules = len({rule.at for rule in self._edges(area)})
+                if lookalikes.is_convincing(grid, rules) and not lookalikes.is_drawing(
                     self.page, area, grid
                 ):
                     self._take(grid, lines)
@@ -174,9 +178,9 @@ def _area(lines: list[Line]) -> Area:
     return area
 
 
-def _walled_bands(lines: list[Line], frame: Frame) -> list[Band]:
+def _walled_bands(lines: list[Line], sideways: list[Run], frame: Frame) -> list[Band]:
     bands = []
-    for row in banded(lines):
+    for row in banded(lines + [line_of([run], 0) for run in sideways]):
         middle = (row[0].y0 + row[0].y1) / 2
         walls = [rule.at for rule in frame.down if rule.start < middle < rule.end]
         if band := band_of(row, walls):

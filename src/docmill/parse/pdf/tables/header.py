@@ -4,13 +4,13 @@ from itertools import pairwise
 
 from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
-from docmill.parse.pdf.tables.pieces import Band, Piece, is_data, is_period
+from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_data, is_period
 from docmill.parse.pdf.tables.ruling import Rule, between
 
 MOST_BANDS = 10
 FULL_RULE = 0.9
 """As a share of the table's width."""
-UNDERLINE_REACH = 1.2
+UNDERLINE_REACH = 1.0
 """In font sizes below the baseline."""
 OFF_CENTRE = 1.2
 """In font sizes: how far a name may stand from the middle of the columns that it covers."""
@@ -23,6 +23,12 @@ def count_bands(bands: list[Band], across: list[Rule], columns: list[Extent]) ->
     width = columns[-1][1] - columns[0][0]
     full = [rule for rule in across if rule.end - rule.start > FULL_RULE * width]
     first_data = next((i for i, band in enumerate(bands) if _opens_body(band)), len(bands))
+    for index, (band, below) in enumerate(pairwise(bands[: first_data + 1])):
+        # The first figures may come before their label, if that is centred beside them.
+        step = (below[0].baseline - band[0].baseline) / band[0].style.size
+        if step < INTERLEAVED and not below[0].first and len(band) > 1 and is_data(band):
+            first_data = index
+            break
     ruled = [
         index
         for index, (above, below) in enumerate(pairwise(bands[: MOST_BANDS + 1]), 1)
@@ -73,8 +79,19 @@ def cells(bands: list[Band], across: list[Rule], columns: list[Extent]) -> tuple
     """Return the header's cells, and how many rows they make."""
     over_years = bool(bands) and is_period(bands[-1][-1].text)
     if not over_years:
-        bands = [[part for piece in band for part in parted(piece, columns)] for band in bands]
-    for index, band in enumerate(bands):
+        bands = [
+            [
+                part
+                for piece in band
+                for part in (
+                    [piece]
+                    if band is not bands[-1] and _underlines(piece, across)
+                    else parted(piece, columns)
+                )
+            ]
+            for band in bands
+        ]
+    for index, band in reversed(list(enumerate(bands))):
         for piece in band:
             _widen(piece, band, bands[index + 1 :], across, columns)
     found: list[Cell] = []
@@ -115,17 +132,27 @@ def _widen(
     low = max([other.last + 1 for other in band if other.x0 < piece.x0], default=1)
     high = min([other.first - 1 for other in band if other.x0 > piece.x0], default=len(columns) - 1)
     size, centre = piece.style.size, (piece.x0 + piece.x1) / 2
-    underlined = False
-    reach = min(piece.baseline + UNDERLINE_REACH * size, below[0][0].baseline + size)
-    for rule in between(across, piece.middle, reach):
-        if rule.start < centre < rule.end:
-            underlined = True
-            under = [i for i, (a, b) in enumerate(columns) if rule.start < (a + b) / 2 < rule.end]
-            if under and low <= under[0] <= piece.first and piece.last <= under[-1] <= high:
-                piece.first, piece.last = under[0], under[-1]
-                return
+    underlines = _underlines(piece, across)
+    for rule in underlines:
+        under = [i for i, (a, b) in enumerate(columns) if rule.start < (a + b) / 2 < rule.end]
+        if under and low <= under[0] <= piece.first and piece.last <= under[-1] <= high:
+            piece.first, piece.last = under[0], under[-1]
+            return
+    for lower in () if underlines else below[0]:
+        # The first line of a name that goes on below, over the same columns.
+        centred = abs((lower.x0 + lower.x1) / 2 - centre) < size / 2
+        close = lower.baseline - piece.baseline < STACK_PITCH * size
+        if (
+            centred
+            and close
+            and low <= lower.first <= piece.first
+            and piece.last <= lower.last <= high
+            and lower.last > lower.first
+        ):
+            piece.first, piece.last = lower.first, lower.last
+            return
     own = columns[piece.first]
-    if piece.first == piece.last and not underlined and _is_stacked(piece, below[0], own):
+    if piece.first == piece.last and not underlines and _is_stacked(piece, below[0], own):
         return
     named = {other.first for lower in below for other in lower}
     fits = [
@@ -137,6 +164,11 @@ def _widen(
     ]
     if fits:
         piece.first, piece.last = max(fits, key=lambda fit: fit[1] - fit[0])
+
+
+def _underlines(piece: Piece, across: list[Rule]) -> list[Rule]:
+    near = between(across, piece.middle, piece.baseline + UNDERLINE_REACH * piece.style.size)
+    return [rule for rule in near if rule.start < (piece.x0 + piece.x1) / 2 < rule.end]
 
 
 def _is_stacked(piece: Piece, below: Band, column: Extent) -> bool:

@@ -5,12 +5,10 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from docmill.parse.pdf.tables.grid import Cell, Grid
-from docmill.parse.pdf.tables.pieces import Band, Piece, is_data
+from docmill.parse.pdf.tables.pieces import BLANK_LINE, Band, Piece, is_data
 from docmill.parse.pdf.tables.ruling import SNAP, Frame, Rule
 
 MOST_HEADER_ROWS = 4
-BLANK_LINE = 1.9
-"""In font sizes: a wider step leaves an empty line."""
 CROWDED_SHARE = 0.25
 """If this share of the figures have no cell to themselves, the rules show only groups."""
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, PageContent, Rect
 from docmill.parse.pdf.tables.grid import Cell, Grid
+from docmill.parse.pdf.tables.pieces import Piece
 
 FILLED_SHARE = 0.5
 """Of a table's rows, at least this share have two cells or more."""
@@ -16,9 +17,14 @@ MIXED_SIZES = 1.25
 """Text that differs more in size is headings over paragraphs, as on a slide."""
 DENSE = 0.7
 """Rows that fill more than this share of the columns are no chart's scattered labels."""
+FIGURE_SHARE = 0.3
+"""At least this share of a chart's labels are numbers."""
+OUT_OF_LINE = 1.5
+"""In font sizes, which allows for a hanging bracket and percent sign."""
 BARS = 3
 TICKS = 4
-PROSE_WORDS = 5
+PROSE_WIDTH = 13.0
+"""In font sizes."""
 _EQUATION = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)")
 _PAGE_NUMBER = re.compile(r"\d{1,3}|[ivxl]{1,6}|[A-Z]-\d{1,3}")
 
@@ -30,16 +36,23 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
     for x0, y0, x1, y1 in _inside(page.curves, area):
         if x1 - x0 > large and y1 - y0 > large and not _is_backdrop((x0, y0, x1, y1), area):
             return True
-    width = len({cell.first for cell in grid.cells})
-    rows = [row for row in grid.rows() if len(row) > 1]
-    if width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows):
+    if _is_dense(grid):
         return False
-    if all(cell.pieces[0].value for cell in grid.cells) and width > 2:
+    figures = sum(cell.pieces[0].value for cell in grid.cells)
+    if figures < FIGURE_SHARE * len(grid.cells):
+        return False
+    if figures == len(grid.cells) and any(len(row) > 2 for row in grid.rows()):
         return True
     shapes = _inside(page.fills + page.curves, area)
     upright = [(round(y1), round(y0)) for _, y0, _, y1 in shapes]
     level = [(round(x0), round(x1)) for x0, _, x1, _ in shapes]
     return _are_bars(upright) or _are_bars(level) or _has_axis(grid)
+
+
+def _is_dense(grid: Grid) -> bool:
+    width = len({cell.first for cell in grid.cells})
+    rows = [row for row in grid.rows() if len(row) > 1]
+    return width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows)
 
 
 def _are_bars(shapes: list[tuple[int, int]]) -> bool:
@@ -79,9 +92,9 @@ def has_rows(grid: Grid) -> bool:
     return len(rows) + len(grid.blanks) > 1 and not bullets
 
 
-def is_convincing(grid: Grid, ruled: bool) -> bool:
+def is_convincing(grid: Grid, rules: int) -> bool:
     """With white space as the only evidence, more is asked of it."""
-    rows = grid.rows()
+    rows, ruled = grid.rows(), rules > 0
     full = [row for row in rows if len(row) > 1]
     if len(full) < 2 or len(full) < FILLED_SHARE * len(rows):
         return False
@@ -90,12 +103,14 @@ def is_convincing(grid: Grid, ruled: bool) -> bool:
         return False
     if is_contents(grid) or _is_equation(body):
         return False
+    if not (_is_dense(grid) or _lines_up(body)):
+        return False
     numeric = sum(any(cell.pieces[0].value for cell in row[1:]) for row in body)
     if 2 * numeric > len(body):
         return len(full) > 2 or len(body[0]) > 2 or (ruled and len(body) > 1)
     if all(marks.LABEL.fullmatch(row[0].text) for row in body) and not grid.header_rows:
         return False
-    if _is_prose(body) and not (ruled and grid.header_rows):
+    if _is_prose(body) and not (2 * rules >= len(rows) and grid.header_rows):
         return False
     if grid.header_rows and ruled:
         return len(body) > 1 or len(body[0]) > 2
@@ -105,9 +120,25 @@ def is_convincing(grid: Grid, ruled: bool) -> bool:
     return len(body) > 2 and (grid.header_rows > 0 or sum(len(row) > 2 for row in full) > 2)
 
 
+def _lines_up(rows: list[list[Cell]]) -> bool:
+    """Most cells share an edge or their middle with the one above, which labels on a chart don't."""
+    above: dict[int, Piece] = {}
+    fits = []
+    for row in rows:
+        for cell in row[1:]:
+            piece = cell.pieces[0]
+            if other := above.get(cell.first):
+                left, right = piece.x0 - other.x0, piece.x1 - other.x1
+                fits.append(
+                    min(abs(left), abs(right), abs(left + right)) < OUT_OF_LINE * piece.style.size
+                )
+            above[cell.first] = piece
+    return sum(fits) >= DENSE * len(fits) and (len(rows) == 1 or len(fits) >= len(above) / 2)
+
+
 def _is_prose(rows: list[list[Cell]]) -> bool:
     firsts = [piece for row in rows for piece in row[0].pieces]
-    return 2 * sum(piece.text.count(" ") >= PROSE_WORDS - 1 for piece in firsts) > len(firsts)
+    return 2 * sum(p.x1 - p.x0 > PROSE_WIDTH * p.style.size for p in firsts) > len(firsts)
 
 
 def _is_equation(rows: list[list[Cell]]) -> bool:

@@ -15,11 +15,16 @@ BAND_SLACK = 0.4
 """Baselines this close are one band."""
 MARK_SLACK = 0.6
 """The same, after smaller text, which may be a raised mark."""
+INTERLEAVED = 0.85
+"""Bands this close overlap, as when a figure is centred beside two lines."""
+BLANK_LINE = 1.9
+"""A wider step between bands leaves an empty line."""
 MIDDLE = 0.3
 """The middle of a line's letters is this far above its baseline."""
 RUN_GAP = 0.6
 """Runs this far apart may be two cells, though they were near enough to make one line."""
 WORD_GAP = 1.0
+MARK_GAP = 1.5
 FIXED_WIDTH = 0.6
 """The width of every letter in typewriter fonts."""
 THIN_SPACE = 0.4
@@ -76,7 +81,7 @@ def is_period(text: str) -> bool:
 
 def is_data(band: Sequence[Piece]) -> bool:
     """It has a figure beyond its label, and not just the years that head columns."""
-    return any(piece.value and not is_period(piece.text) for piece in band[len(band) > 1 :])
+    return any(p.value and p.text != "#" and not is_period(p.text) for p in band[len(band) > 1 :])
 
 
 def banded(texts: Sequence[Text]) -> list[list[Text]]:
@@ -124,7 +129,7 @@ def band_of(lines: list[Line], walls: Sequence[float] = ()) -> Band:
                 sign = part
             elif text in CLOSERS and band and band[-1].value:
                 band[-1].text += text
-            elif band and part is line and _is_note_mark(part, band[-1]):
+            elif band and not walls and _is_note_mark(part, band[-1]):
                 band[-1].text += " " + text.translate(_RAISE)
             else:
                 band.append(_piece(part, text, x0))
@@ -137,7 +142,7 @@ def _is_note_mark(part: Run, before: Piece) -> bool:
     """Raised marks are often drawn apart from the text that they follow."""
     size = before.style.size
     small = part.style.size < RAISED_SIZE * size
-    return small and part.baseline < before.baseline - 1 and part.x0 - before.x1 < size
+    return small and part.baseline < before.baseline - 1 and part.x0 - before.x1 < MARK_GAP * size
 
 
 def _piece(part: Run, text: str, x0: float) -> Piece:

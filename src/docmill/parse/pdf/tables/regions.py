@@ -35,7 +35,7 @@ STRETCHED_GAP = 2.0
 """Justified text may have word gaps up to this."""
 
 _MARKER = re.compile(
-    rf"[{marks.BULLETS}*†‡–-]+|\W|\(?\w{{1,3}}\)|\w{{1,2}}\.|[^\W\dA-Z]|(?i:notes?|sources?):"
+    rf"[{marks.BULLETS}*†‡–-]+|\W|\(?[\w*]{{1,3}}\)|\w{{1,2}}\.|[^\W\dA-Z]|(?i:notes?|sources?):"
 )
 _YEAR_END = re.compile(r"\b(?:19|20)\d\d$")
 
@@ -111,11 +111,26 @@ class Finder:
         if marks.CAPTION.match(below[0].text) or marks.CAPTION.match(above[0].text):
             return False
         steps = {i: self._step(i) for i in range(group[-1] + 1, index + 1)}
+        same_columns = (
+            len(above) == len(below) > 2
+            and all(
+                b.value and abs(a.x1 - b.x1) < a.style.size
+                for a, b in zip(above[1:], below[1:], strict=True)
+            )
+            and is_data(below)
+        )
         for i, step in steps.items():
-            if step > RULED_PITCH or (step > ROW_PITCH and not self._rules_over(i, across)):
+            if step > RULED_PITCH or (
+                step > ROW_PITCH and not same_columns and not self._rules_over(i, across)
+            ):
                 return False
         apart = len(steps) > 1 or steps[index] > HEADER_PITCH
-        if apart and _heads_columns(below) and any(is_data(self._bands[i]) for i in group[-3:]):
+        if (
+            apart
+            and _heads_columns(below)
+            and not _heads_columns(above)
+            and any(is_data(self._bands[i]) for i in group[-3:])
+        ):
             return False
         if len(steps) == 1:
             return True
@@ -163,6 +178,7 @@ class Finder:
                 not (over_columns or label)
                 or size > LABEL_SIZE * max(band[0].style.size for band in bands)
                 or marks.CAPTION.match(row[0].text)
+                or marks.STATEMENT.match(row[0].text)
                 or (_is_long(row[0]) and row[0].text.endswith("."))
             ):
                 break
