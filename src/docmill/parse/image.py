@@ -15,6 +15,9 @@ from docmill.parse.pdf import document
 from docmill.parse.pdf.model import PageContent
 from docmill.settings import ParseOptions
 
+# Pillow warns of each damaged tag that it works around.
+warnings.filterwarnings("ignore", module="PIL")
+
 FORMATS = ["PNG", "JPEG", "TIFF"]
 MOST_DECODED_PIXELS = 80_000_000
 SCREEN_DPI = 96
@@ -78,8 +81,7 @@ def _frames(data: bytes, options: ParseOptions) -> Iterator[tuple[Image.Image, f
     """Each page in grey, as a viewer shows it, with its pixels a point."""
     too_large = TooLarge(f"The picture has more than {MOST_DECODED_PIXELS:,} pixels.")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            file = Image.open(io.BytesIO(data), formats=FORMATS)
+        file = Image.open(io.BytesIO(data), formats=FORMATS)
         # Further frames of the other formats are animation or previews.
         count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         if count > options.max_pages:
@@ -93,7 +95,7 @@ def _frames(data: bytes, options: ParseOptions) -> Iterator[tuple[Image.Image, f
             yield _as_shown(file)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, KeyError) as error:
         raise Corrupt("The picture is damaged, or is not a PNG, JPEG or TIFF.") from error
 
 

@@ -138,6 +138,15 @@ def test_a_scanned_table_keeps_its_lone_figures_in_their_rows(options):
     assert tables == [[list(cells) for cells in rows]]
 
 
+def test_text_on_light_and_dark_panels_is_read(options):
+    poster = Image.new("L", (1275, 1000), 30)
+    poster.paste(photo(clip=(0, 125, 450, 355)).point(lambda value: 150 + value * 0.4), (100, 500))
+    title = photo(make_pdf([Text("Milling Notes", size=20)]), (60, 120, 300, 170))
+    poster.paste(title.point(lambda value: 255 - value * 0.88), (200, 200))
+    found = texts(parse_bytes(saved(poster), ".png", options))
+    assert (found[0], found[-1]) == ("Milling Notes", PROSE)
+
+
 def test_bullets_make_a_list(options):
     items = ["Bring the grain in autumn", "Weigh every sack twice", "Take the flour home"]
     page = html_pdf("<ul>" + "".join(f"<li>{item}</li>" for item in items) + "</ul>")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image, Resampling, fromarray
+from PIL.Image import Image
 
 from docmill.parse.pdf.model import Rect
 
@@ -22,7 +22,6 @@ STROKES_PER_HEIGHT = 1.5
 """Each row of a line of text crosses at least this many strokes in a length of its height."""
 SOLID = 0.65
 """Letters fill less of their line than this; the bars of a chart fill more."""
-LIGHT_SIDE, LIGHT_CELL, LIGHT_STEP = 240, 6, 30
 STEEPEST, LEAST_SKEW = 15.0, 0.3
 """In degrees."""
 SKEW_SAMPLE = 20_000
@@ -37,21 +36,6 @@ def capped(scale: float, width: float, height: float) -> float:
 def paper(picture: Image) -> int:
     counts = np.cumsum(picture.histogram())
     return int(np.searchsorted(counts, counts[-1] / 2))
-
-
-def evenly_lit(picture: Image) -> Image:
-    """Takes out the shading of a photographed page. A sharp step is printed, and so stays."""
-    # The brightest spot of each cell is paper; reducing first smooths out noise.
-    levels = np.asarray(picture.reduce(max(max(picture.size) // LIGHT_SIDE, 1)))
-    for axis in (1, 0):
-        cells = range(0, max(levels.shape[axis] - LIGHT_CELL, 1), LIGHT_CELL)
-        levels = np.maximum.reduceat(levels, cells, axis)
-    light, levels = fromarray(levels), levels.astype(int)
-    step = max(np.abs(np.diff(levels, axis=axis)).max(initial=0) for axis in (0, 1))
-    if np.ptp(levels) < LEAST_CONTRAST or step > LIGHT_STEP or levels.min() < LEAST_CONTRAST:
-        return picture
-    shade = np.asarray(light.resize(picture.size, Resampling.BILINEAR))
-    return fromarray((np.minimum(np.asarray(picture), shade) * np.uint16(255) // shade).astype(np.uint8))
 
 
 def of(picture: Image) -> Ink:

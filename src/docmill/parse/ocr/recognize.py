@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from docmill.parse.ocr import hocr, ink, tesseract, triage
+from docmill.parse.ocr import ground, hocr, ink, tesseract, triage
 from docmill.parse.ocr.schedule import READS_WELL
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
 from docmill.settings import ParseOptions
@@ -76,9 +76,7 @@ def read(
 ) -> Reading | None:
     """`scale` is in pixels a point. None if the picture does not meet the demand."""
     width, height = picture.size
-    if ink.paper(picture) < 100:
-        picture = ImageOps.invert(picture)
-    picture = ink.evenly_lit(picture)
+    picture = ground.plain(picture)
     paper, marks = ink.paper(picture), ink.of(picture)
     if skew := ink.skew(marks):
         picture = picture.rotate(skew, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
