@@ -6,7 +6,7 @@ from statistics import median
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
-from docmill.parse.pdf.tables.pieces import BLANK_LINE, INTERLEAVED, Band, Piece
+from docmill.parse.pdf.tables.pieces import BLANK_LINE, INTERLEAVED, Band, Piece, is_data
 from docmill.parse.pdf.tables.ruling import Rule, between
 
 WRAP_PITCH = 1.5
@@ -66,12 +66,13 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
     whole = [i for i in sure if len(bands[i]) > 1] or sure
     pitch = median([steps[i] for i in whole]) if whole else 0
     by_rules = sum(ruled) > 1 and sum(ruled[i] for i in sure) >= RULED_SHARE * len(sure)
+    by_rules = by_rules or _one_each([is_data(band) for band in bands], ruled, least=1)
     if not by_rules:
         spaced = [
             rule or step > BLANK_LINE * band[0].style.size
             for rule, step, band in zip(ruled, steps, bands[1:], strict=True)
         ]
-        if _one_label_each(bands, spaced):
+        if _one_each([_starts_label(band[0]) for band in bands], spaced):
             ruled, by_rules = spaced, True
     rows = [[bands[0]]]
     for band, step, rule in zip(bands[1:], steps, ruled, strict=True):
@@ -81,7 +82,7 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
         elif rule or step < INTERLEAVED * band[0].style.size:
             goes_on = True
         elif by_rules:
-            goes_on = not _is_section(row, band)
+            goes_on = not (_is_section(row, band) or _starts_afresh(band, step))
         else:
             goes_on = step < WRAP_PITCH * band[0].style.size and _wraps(
                 row, band, columns, step < TIGHTER * pitch
@@ -93,14 +94,19 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
     return rows
 
 
-def _one_label_each(bands: list[Band], breaks: list[bool]) -> bool:
-    """Whether these breaks leave one label in each part, wherever in the part it stands."""
-    labels = [0]
-    for band, broken in zip(bands, [False, *breaks], strict=True):
+def _one_each(marked: list[bool], breaks: list[bool], least: int = 0) -> bool:
+    """Whether these breaks leave one marked band in each part, wherever in the part it stands."""
+    counts = [0]
+    for mark, broken in zip(marked, [False, *breaks], strict=True):
         if broken:
-            labels.append(0)
-        labels[-1] += _starts_label(band[0])
-    return len(labels) > 1 and max(labels) == 1
+            counts.append(0)
+        counts[-1] += mark
+    return len(counts) > 1 and max(counts) == 1 and min(counts) >= least
+
+
+def _starts_afresh(band: Band, step: float) -> bool:
+    spaced = step > BLANK_LINE * band[0].style.size
+    return spaced and len(band) > 2 and not band[0].first and all(p.text[0].isupper() for p in band)
 
 
 def _runs_on(row: list[Band], band: Band) -> bool:

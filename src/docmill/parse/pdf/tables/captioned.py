@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, Line
+from docmill.parse.pdf.tables.pieces import is_caption
 from docmill.parse.pdf.tables.ruling import SNAP, Rule
 
 CAPTION_ABOVE = 6.0
@@ -52,7 +52,7 @@ def _stretches(stack: list[Rule], lines: list[Line]) -> list[Area]:
 def _interrupts(line: Line, area: Area) -> bool:
     wide = line.x1 - line.x0 > PROSE_WIDTH * (area.x1 - area.x0)
     prose = wide and sum(word.isalpha() for word in line.text.split()) >= PROSE_WORDS
-    return prose or marks.CAPTION.match(line.text) is not None
+    return prose or is_caption(line.text)
 
 
 def _is_caption_of(line: Line, area: Area) -> bool:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from docmill.parse.pdf import marks
 from docmill.parse.pdf.lines import line_of
 from docmill.parse.pdf.model import Area, Block, Line, PageContent, Run, main_style, same_size
 from docmill.parse.pdf.tables import (
@@ -16,7 +15,15 @@ from docmill.parse.pdf.tables import (
     ruling,
 )
 from docmill.parse.pdf.tables.grid import Grid, table_of
-from docmill.parse.pdf.tables.pieces import MIDDLE, Band, band_of, banded, is_period, is_value
+from docmill.parse.pdf.tables.pieces import (
+    MIDDLE,
+    Band,
+    band_of,
+    banded,
+    is_caption,
+    is_period,
+    is_value,
+)
 from docmill.parse.pdf.tables.ruling import Frame, Rule
 
 NOTE_LENGTH = 70
@@ -193,13 +200,13 @@ def _without_title_and_notes(grid: Grid, ys: list[float], frame: Frame) -> Area:
     rows = grid.rows()
     for row in rows:
         text = row[0].text
-        if len(row) > 1 or not (len(text) > NOTE_LENGTH or marks.CAPTION.match(text)):
+        if len(row) > 1 or not (len(text) > NOTE_LENGTH or is_caption(text)):
             break
         area.y0 = ys[row[0].bottom + 1]
     for row in reversed(rows):
         text = row[0].text
         wide = len(row) == 1 and row[0].last > row[0].first
-        if not (wide and (len(text) > NOTE_LENGTH or marks.CAPTION.match(text))):
+        if not (wide and (len(text) > NOTE_LENGTH or is_caption(text))):
             break
         area.y1 = ys[row[0].top]
     return area

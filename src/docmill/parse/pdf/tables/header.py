@@ -110,7 +110,7 @@ def cells(bands: list[Band], across: list[Rule], columns: list[Extent]) -> tuple
     for cell in found:
         if all(lowest[column] is cell for column in range(cell.first, cell.last + 1)):
             cell.bottom = depth - 1
-    return found, depth
+    return sorted(found, key=lambda cell: (cell.top, cell.first)), depth
 
 
 def _stacks(cell: Cell, piece: Piece, across: list[Rule]) -> bool:

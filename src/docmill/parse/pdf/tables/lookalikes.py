@@ -21,6 +21,8 @@ FIGURE_SHARE = 0.3
 """At least this share of a chart's labels are numbers."""
 OUT_OF_LINE = 1.5
 """In font sizes, which allows for a hanging bracket and percent sign."""
+LONG_LIST = 6
+"""Two columns of words with no header are a table from this many rows, as in a glossary."""
 BARS = 3
 TICKS = 4
 PROSE_WIDTH = 13.0
@@ -51,7 +53,7 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
 
 def _is_dense(grid: Grid) -> bool:
     width = len({cell.first for cell in grid.cells})
-    rows = [row for row in grid.rows() if len(row) > 1]
+    rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
     return width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows)
 
 
@@ -103,11 +105,12 @@ def is_convincing(grid: Grid, rules: int) -> bool:
         return False
     if is_contents(grid) or _is_equation(body):
         return False
-    if not (_is_dense(grid) or _lines_up(body)):
+    numeric = 2 * sum(any(cell.pieces[0].value for cell in row[1:]) for row in body) > len(body)
+    if not ((numeric and _is_dense(grid)) or _lines_up(body)):
         return False
-    numeric = sum(any(cell.pieces[0].value for cell in row[1:]) for row in body)
-    if 2 * numeric > len(body):
-        return len(full) > 2 or len(body[0]) > 2 or (ruled and len(body) > 1)
+    if numeric:
+        wide = len(body[0]) > 2 and (grid.header_rows > 0 or len(full) == len(rows))
+        return len(full) > 2 or wide or (ruled and len(body) > 1 and len(full) == len(rows))
     if all(marks.LABEL.fullmatch(row[0].text) for row in body) and not grid.header_rows:
         return False
     if _is_prose(body) and not (2 * rules >= len(rows) and grid.header_rows):
@@ -117,11 +120,13 @@ def is_convincing(grid: Grid, rules: int) -> bool:
     sizes = [cell.pieces[0].style.size for row in body for cell in row]
     if max(sizes) > MIXED_SIZES * min(sizes):
         return False
-    return len(body) > 2 and (grid.header_rows > 0 or sum(len(row) > 2 for row in full) > 2)
+    return len(body) > 2 and (
+        grid.header_rows > 0 or len(body) >= LONG_LIST or sum(len(row) > 2 for row in full) > 2
+    )
 
 
 def _lines_up(rows: list[list[Cell]]) -> bool:
-    """Most cells share an edge or their middle with the one above, which labels on a chart don't."""
+    """Most cells share an edge or their middle with the one above, unlike labels on a chart."""
     above: dict[int, Piece] = {}
     fits = []
     for row in rows:

@@ -43,6 +43,7 @@ _PERIOD = re.compile(
 )
 _LEADER = re.compile(r"(?:[.·…_] ?){4,}|…{2,}|[-=]{5,}")
 _NUMBERS = re.compile(rf"{_NUMBER}(?: +(?:{_NUMBER}|[$—–]))+|[—–](?: +[$—–])+|[)%]+ +[$€£]")
+_EXHIBIT = re.compile(r"Exhibit [A-Z]?[-.]?\d[\d.]*$")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: {1,2}\S+)*")
 _GROUPED = re.compile(r"[-–−(]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?\)?|\S+|$^")
@@ -73,6 +74,10 @@ Band = list[Piece]
 
 def is_value(text: str) -> bool:
     return _VALUE.fullmatch(text) is not None
+
+
+def is_caption(text: str) -> bool:
+    return bool(marks.CAPTION.match(text) or _EXHIBIT.match(text))
 
 
 def is_period(text: str) -> bool:
@@ -155,7 +160,7 @@ def _piece(part: Run, text: str, x0: float) -> Piece:
 def _parts(line: Line, walls: Sequence[float]) -> Sequence[Run]:
     text = line.text
     inner = [x for x in walls if line.x0 + 1 < x < line.x1 - 1] if walls else ()
-    if " " not in text and len(text) < 4 or not (inner or " " in text or _LEADER.search(text)):
+    if (" " not in text and len(text) < 4) or not (inner or " " in text or _LEADER.search(text)):
         return (line,)
     if len(line.runs) == 1:
         return _cut(line, line.runs[0].text, inner)

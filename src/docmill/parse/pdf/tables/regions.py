@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.model import Line
+from docmill.parse.pdf.model import Line, Run
 from docmill.parse.pdf.tables.pieces import (
     Band,
     band_of,
     banded,
+    is_caption,
     is_data,
     is_period,
     is_spaced_out,
@@ -26,6 +27,8 @@ RULED_PITCH = 5.0
 """The same, where a rule lies between."""
 HEADER_PITCH = 2.3
 WRAP_PITCH = 1.35
+RECENT = 3
+"""A band is compared with this many before it."""
 LABELS_BETWEEN = 5
 LABEL_SIZE = 1.15
 """A line that is this much larger than a table's text is no part of it."""
@@ -63,7 +66,7 @@ def _has_prose(lines: list[Line]) -> bool:
     return wrapped >= PROSE_LINES and 4 * wrapped > len(lines) / 2
 
 
-def _is_long(line: Line) -> bool:
+def _is_long(line: Run) -> bool:
     return line.x1 - line.x0 > PROSE_WIDTH * line.style.size
 
 
@@ -107,83 +110,55 @@ class Finder:
         return between(across, self._lines[index - 1][0].baseline, self._lines[index][0].baseline)
 
     def _bridges(self, group: list[int], index: int, across: list[Rule]) -> bool:
-        above, below = self._bands[group[-1]], self._bands[index]
-        if marks.CAPTION.match(below[0].text) or marks.CAPTION.match(above[0].text):
+        recent, below = [self._bands[i] for i in group[-RECENT:]], self._bands[index]
+        above = recent[-1]
+        inner = range(group[-1] + 1, index + 1)
+        widest = max(map(self._step, inner))
+        if widest > ROW_PITCH and not self._may_leap(group, inner, across):
             return False
-        steps = {i: self._step(i) for i in range(group[-1] + 1, index + 1)}
-        same_columns = (
-            len(above) == len(below) > 2
-            and all(
-                b.value and abs(a.x1 - b.x1) < a.style.size
-                for a, b in zip(above[1:], below[1:], strict=True)
-            )
-            and is_data(below)
-        )
-        for i, step in steps.items():
-            if step > RULED_PITCH or (
-                step > ROW_PITCH and not same_columns and not self._rules_over(i, across)
-            ):
+        if any(map(is_data, recent)):
+            apart = len(inner) > 1 or widest > HEADER_PITCH
+            if apart and _heads_columns(below) and not is_period(above[-1].text):
                 return False
-        apart = len(steps) > 1 or steps[index] > HEADER_PITCH
-        if (
-            apart
-            and _heads_columns(below)
-            and not _heads_columns(above)
-            and any(is_data(self._bands[i]) for i in group[-3:])
+            if len(recent) == RECENT and _strays(below, recent):
+                return False
+        return len(inner) == 1 or _are_labels(self._lines[group[-1] + 1 : index], above, below)
+
+    def _may_leap(self, group: list[int], inner: range, across: list[Rule]) -> bool:
+        """A wide step needs a rule, or the same figures on both sides."""
+        above, below = self._bands[group[-1]], self._bands[inner[-1]]
+        if max(map(self._step, inner)) > RULED_PITCH or (
+            len(group) == 1 and len(above) < len(below) - 1
         ):
             return False
-        if len(steps) == 1:
-            return True
-        singles = self._lines[group[-1] + 1 : index]
-        left = min(above[0].x0, below[0].x0)
-        second = min(above[1].x0, below[1].x0)
-        beyond = max(above[1].x1, below[1].x1) if len(above) + len(below) > 4 else below[1].x0
-        size = max(above[0].style.size, below[0].style.size)
-        labels = 0
-        for row in singles:
-            line = row[0]
-            if not line.text.strip("-=_ "):
-                continue
-            if line.style.size > LABEL_SIZE * size or marks.CAPTION.match(line.text):
-                return False
-            if line.x0 < second - size and line.x0 < left + PROSE_WIDTH * size:
-                labels += 1
-                sentence = _is_long(row[-1]) and row[-1].text.endswith((".", ":"))
-                if row[-1].x1 > beyond or (sentence and row[-1].x1 > max(above[1].x0, below[1].x0)):
-                    return False
-        return labels <= LABELS_BETWEEN
+        if len(above) == len(below) > 2 and is_data(below):
+            pairs = zip(above[1:], below[1:], strict=True)
+            if all(b.value and abs(a.x1 - b.x1) < a.style.size for a, b in pairs):
+                return True
+        return all(self._step(i) <= ROW_PITCH or self._rules_over(i, across) for i in inner)
 
     def _start(self, group: list[int], floor: int, across: list[Rule]) -> int:
-        """Take in the lines just above that stand over the columns, and not over the labels."""
+        """Take in the lines just above that belong to the header, or label the first rows."""
         bands = [self._bands[index] for index in group]
-        left, right = min(band[0].x0 for band in bands), max(band[-1].x1 for band in bands)
-        stub = min(band[0].x1 for band in bands)
         start = group[0]
         while start > floor and self._step(start) < HEADER_PITCH:
             row = self._lines[start - 1]
-            if not band_of(row):  # A rule typed as dashes.
-                start -= 1
-                continue
-            x0, x1, size = row[0].x0, row[-1].x1, row[0].style.size
-            centred = abs(x0 + x1 - left - right) / 2 < CENTRED_WITHIN * (right - left)
-            topped = any(
-                rule.start < x0 and rule.end > x1
-                for rule in between(across, row[0].baseline - 2 * size, row[0].baseline - size / 2)
-            )
-            over_columns = stub < x0 < right and (topped or not centred)
-            # A label over the first figures, or the top line of the labels' own header.
-            label = x1 < bands[0][1].x0 and x0 > left - size and not _is_long(row[0])
-            label = label and (topped or is_data(bands[0]) and row[0].text.endswith(":"))
-            if (
-                not (over_columns or label)
-                or size > LABEL_SIZE * max(band[0].style.size for band in bands)
-                or marks.CAPTION.match(row[0].text)
-                or marks.STATEMENT.match(row[0].text)
-                or (_is_long(row[0]) and row[0].text.endswith("."))
+            if not _is_typed_rule(row[0]) and (
+                self._is_title(start - 1) or not _tops(row, bands, across)
             ):
                 break
             start -= 1
         return start
+
+    def _is_title(self, index: int) -> bool:
+        """A caption, its second line, or the name of a financial statement."""
+        line = self._lines[index][0]
+        if is_caption(line.text) or marks.STATEMENT.match(line.text):
+            return True
+        if index == 0 or self._step(index) > WRAP_PITCH:
+            return False
+        above = self._lines[index - 1]
+        return is_caption(above[0].text) and above[-1].style == line.style
 
     def _stop(self, group: list[int], ceiling: int, across: list[Rule]) -> int:
         """Take in the further lines of the last row's cells, and labels of rows left blank."""
@@ -195,7 +170,7 @@ class Finder:
             under = [piece for piece in last if piece.x0 < row[-1].x1 and line.x0 < piece.x1]
             if len(under) != 1 or under[0].value or line.style[:4] != under[0].style[:4]:
                 break
-            if self._rules_over(stop, across) or marks.CAPTION.match(line.text):
+            if self._rules_over(stop, across) or is_caption(line.text):
                 break
             if under[0] is last[0] and not (line.text[0].islower() or line.x0 > last[0].x0 + 1):
                 break
@@ -203,9 +178,56 @@ class Finder:
         return stop
 
 
+def _is_typed_rule(line: Line) -> bool:
+    return not line.text.strip("-=_ ")
+
+
+def _tops(row: list[Line], bands: list[Band], across: list[Rule]) -> bool:
+    """It stands over the columns and is no centred title, or is a short label over the labels."""
+    line, size = row[0], row[0].style.size
+    if size > LABEL_SIZE * max(band[0].style.size for band in bands):
+        return False
+    if _is_long(line) and line.text.endswith("."):
+        return False
+    left, right = min(band[0].x0 for band in bands), max(band[-1].x1 for band in bands)
+    x0, x1 = line.x0, row[-1].x1
+    overhead = between(across, line.baseline - 2 * size, line.baseline - size / 2)
+    under_rule = any(rule.start < x0 and rule.end > x1 for rule in overhead)
+    if min(band[0].x1 for band in bands) < x0 < right:
+        return under_rule or abs(x0 + x1 - left - right) / 2 > CENTRED_WITHIN * (right - left)
+    label = left - size < x0 and x1 < bands[0][1].x0 and not _is_long(line)
+    return label and (under_rule or (is_data(bands[0]) and line.text.endswith(":")))
+
+
+def _are_labels(singles: list[list[Line]], above: Band, below: Band) -> bool:
+    """Whether the lines between two rows are labels or wrapped cells, and not prose or titles."""
+    left, second = min(above[0].x0, below[0].x0), min(above[1].x0, below[1].x0)
+    beyond = max(above[1].x1, below[1].x1) if len(above) + len(below) > 4 else below[1].x0
+    size = max(above[0].style.size, below[0].style.size)
+    labels = 0
+    for row in singles:
+        line, end = row[0], row[-1]
+        if line.style.size > LABEL_SIZE * size or is_caption(line.text):
+            return False
+        if line.x0 < min(second - size, left + PROSE_WIDTH * size) and not _is_typed_rule(line):
+            labels += 1
+            sentence = _is_long(end) and end.text.endswith((".", ":"))
+            if end.x1 > beyond or (sentence and end.x1 > max(above[1].x0, below[1].x0)):
+                return False
+    return labels <= LABELS_BETWEEN
+
+
+def _strays(band: Band, recent: list[Band]) -> bool:
+    """Under full rows of figures, it ends before they begin, as a note or a formula does."""
+    if band[-1].x1 > recent[-1][1].x1:
+        return False
+    figures = [piece for row in recent for piece in row[1:]]
+    return all(p.value for p in figures) and not any(p.shares_column(band[-1]) for p in figures)
+
+
 def _is_tabular(band: Band) -> bool:
     """Not a list item, a note, or a line that justification has stretched."""
-    if len(band) < 2:
+    if len(band) < 2 or is_caption(band[0].text):
         return False
     if band[-1].value:
         return True
@@ -218,10 +240,12 @@ def _is_tabular(band: Band) -> bool:
 
 
 def _heads_columns(band: Band) -> bool:
-    """Years, or bold names, below rows of figures begin another table."""
+    """Years, bold names or many names below rows of figures begin another table."""
     if is_data(band):
         return False
     names = band[1:]
-    return all(p.style.bold for p in names) or any(
-        is_period(p.text) or _YEAR_END.search(p.text) for p in names
+    return (
+        all(p.style.bold for p in names)
+        or len(names) > 2
+        or any(is_period(p.text) or _YEAR_END.search(p.text) for p in names)
     )
