@@ -17,9 +17,10 @@ def regions(page: pymupdf.Page) -> list[Region]:
         page.get_layout()
     finally:
         page.set_rotation(rotation)
+    found: list[tuple[float, float, float, float, str]] = page.layout_information or []
     return [
         Region(label, (float(x0), float(y0), float(x1), float(y1)))
-        for x0, y0, x1, y1, label in page.layout_information or ()
+        for x0, y0, x1, y1, label in found
     ]
 
 

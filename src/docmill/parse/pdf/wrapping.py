@@ -13,8 +13,11 @@ ONE_LETTER_WORDS = "aàeéioôuy"
 
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _FIRST_WORD = re.compile(r"[^\W\d_]+")
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
-"""Typesetting programs leave their marks for indents and breaks in the text."""
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]|\xad(?!$)")
+"""Typesetting programs leave their marks for indents and breaks in the text.
+
+A final soft hyphen stays, since `line_end` needs it to join the next column.
+"""
 _PUNCTUATION = string.punctuation + "“”‘’"
 
 
@@ -33,14 +36,12 @@ class Unwrapper:
         self._words = set(map(_bare, tokens))
 
     def unwrap(self, text: str) -> str:
-        text = _CONTROLS.sub("", text)
         if "-\n" not in text and text.isascii():
-            return text.replace("\n", " ")
-        *lines, last = text.split("\n")
-        ended = map(self.line_end, lines, [*lines[1:], last])
-        unwrapped = "".join([*ended, last])
-        # A soft hyphen shows only at the end of a line, where `line_end` needs it.
-        return unwrapped[:-1].replace("\xad", "") + unwrapped[-1:]
+            text = text.replace("\n", " ")
+        else:
+            *lines, last = text.split("\n")
+            text = "".join([*map(self.line_end, lines, [*lines[1:], last]), last])
+        return text if text.isprintable() else _CONTROLS.sub("", text)
 
     def mend_splits(self, heading: str) -> str:
         """Pages printed from HTML may draw a heading's link anchor as a space inside a word."""
