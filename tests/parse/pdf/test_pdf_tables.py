@@ -279,3 +279,15 @@ def test_no_text_is_lost_or_doubled(places, ruled, hinted):
             covered = [cell for row in table.rows[top:][:rows] for cell in row[left:][:columns]]
             assert len(covered) == rows * columns
             assert not any(covered[1:])
+
+
+def test_tables_side_by_side_are_two(found):
+    rows = SALES + SALES[1:] * 2
+    page = typed(rows, xs=(72, 150, 200, 250)) + typed(rows, xs=(330, 410, 460, 510))
+    assert [table.rows for table in found(page)] == [rows, rows]
+
+
+def test_the_sentence_that_introduces_a_table_is_not_its_header(read):
+    lead = Text("The mill sold these amounts, in tons, in the last three years:", 120, 184)
+    sentence, table = read([lead, *typed(SALES)])
+    assert (sentence.text, table.table.rows) == (lead.text, SALES)

@@ -7,6 +7,8 @@ from itertools import accumulate, pairwise
 
 from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_value, words
 
+MOST_COLUMNS = 100
+"""More gaps than this are scattered labels. Only the widest count, which bounds the time."""
 ALIGNED = 0.5
 """In font sizes."""
 
@@ -16,6 +18,8 @@ Extent = tuple[float, float]
 def place(bands: list[Band]) -> list[Extent]:
     """Give each piece its columns, and return how far the text of each column reaches."""
     gutters = _gutters([band for band in bands if len(band) > 1])
+    if len(gutters) > MOST_COLUMNS:
+        gutters = sorted(sorted(gutters, key=lambda gutter: gutter[0] - gutter[1])[:MOST_COLUMNS])
     while True:
         _assign(bands, gutters)
         needless = _needless_gutter(bands, gutters)

@@ -124,10 +124,7 @@ def is_under_ruled(grid: Grid) -> bool:
         for count, cell in zip(counts, grid.cells, strict=True)
         if count > 1 and 2 * count > len(cell.pieces)
     ]
-    stacked = Counter(
-        cell.top for cell in grid.cells if sum(piece.value for piece in cell.pieces) > 2
-    )
-    return sum(crowded) > CROWDED_SHARE * sum(counts) and (len(crowded) > 1 or bool(stacked))
+    return sum(crowded) > max(2, CROWDED_SHARE * sum(counts))
 
 
 def count_header_rows(grid: Grid) -> int:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, PageContent, Rect
 from docmill.parse.pdf.tables.grid import Cell, Grid
-from docmill.parse.pdf.tables.pieces import Piece
+from docmill.parse.pdf.tables.pieces import Piece, is_period
 
 FILLED_SHARE = 0.5
 """Of a table's rows, at least this share have two cells or more."""
@@ -23,6 +23,10 @@ OUT_OF_LINE = 1.5
 """In font sizes, which allows for a hanging bracket and percent sign."""
 LONG_LIST = 6
 """Two columns of words with no header are a table from this many rows, as in a glossary."""
+STRIPE = 0.9
+"""As a share of the table's width."""
+NUMBERED_SHARE = 0.8
+"""Of the rows of a list of contents, at least this share end in a page number."""
 BARS = 3
 TICKS = 4
 PROSE_WIDTH = 13.0
@@ -45,7 +49,7 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
         return False
     if figures == len(grid.cells) and any(len(row) > 2 for row in grid.rows()):
         return True
-    shapes = _inside(page.fills + page.curves, area)
+    shapes = _without_stripes(_inside(page.fills + page.curves, area), area)
     upright = [(round(y1), round(y0)) for _, y0, _, y1 in shapes]
     level = [(round(x0), round(x1)) for x0, _, x1, _ in shapes]
     return _are_bars(upright) or _are_bars(level) or _has_axis(grid)
@@ -55,6 +59,14 @@ def _is_dense(grid: Grid) -> bool:
     width = len({cell.first for cell in grid.cells})
     rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
     return width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows)
+
+
+def _without_stripes(shapes: list[Rect], area: Area) -> list[Rect]:
+    """Fills that together cross the whole area are a shaded row."""
+    widths: defaultdict[int, float] = defaultdict(float)
+    for x0, y0, x1, _ in shapes:
+        widths[round(y0)] += x1 - x0
+    return [shape for shape in shapes if widths[round(shape[1])] < STRIPE * (area.x1 - area.x0)]
 
 
 def _are_bars(shapes: list[tuple[int, int]]) -> bool:
@@ -83,7 +95,12 @@ def _has_axis(grid: Grid) -> bool:
     texts = [cell.text.strip("%$").replace(",", "") for cell in grid.cells if cell.first == 0]
     numbers = [float(text) for text in texts if re.fullmatch(r"-?\d+(?:\.\d+)?", text)]
     steps = {round(a - b, 6) for a, b in pairwise(numbers)}
-    return len(numbers) >= TICKS and len(steps) == 1 and min(steps) > 0 and numbers[0] < 1900
+    return (
+        len(numbers) >= TICKS
+        and len(steps) == 1
+        and min(steps) > 0
+        and not any(map(is_period, texts))
+    )
 
 
 def has_rows(grid: Grid) -> bool:
@@ -155,7 +172,9 @@ def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
     rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
     ends = [row[-1].text for row in rows if _PAGE_NUMBER.fullmatch(row[-1].text)]
-    if len(ends) < 0.8 * len(rows) or any(len(row) > 3 or row[-2].pieces[0].value for row in rows):
+    if len(ends) < NUMBERED_SHARE * len(rows) or any(
+        len(row) > 3 or row[-2].pieces[0].value for row in rows
+    ):
         return False
     numbers = [int(end) for end in ends if end.isdigit()]
     falls = sum(a > b for a, b in pairwise(numbers))

@@ -24,6 +24,7 @@ MIDDLE = 0.3
 RUN_GAP = 0.6
 """Runs this far apart may be two cells, though they were near enough to make one line."""
 WORD_GAP = 1.0
+"""A wider gap between runs parts two cells, unless it follows a bullet."""
 MARK_GAP = 1.5
 FIXED_WIDTH = 0.6
 """The width of every letter in typewriter fonts."""
@@ -44,9 +45,10 @@ _PERIOD = re.compile(
 _LEADER = re.compile(r"(?:[.·…_] ?){4,}|…{2,}|[-=]{5,}")
 _NUMBERS = re.compile(rf"{_NUMBER}(?: +(?:{_NUMBER}|[$—–]))+|[—–](?: +[$—–])+|[)%]+ +[$€£]")
 _EXHIBIT = re.compile(r"Exhibit [A-Z]?[-.]?\d[\d.]*$")
+_PLAIN_WORDS = re.compile(r"(?:[A-Za-z][A-Za-z,:()]*+ ?)++")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: {1,2}\S+)*")
-_GROUPED = re.compile(r"[-–−(]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?\)?|\S+|$^")
+_GROUPED = re.compile(r"[-–−(]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?\)?|\S+")
 _NARROW = frozenset(" .,:;'()[]iljtfr-")
 
 _RAISE = str.maketrans("0123456789", marks.RAISED_DIGITS)
@@ -160,7 +162,10 @@ def _piece(part: Run, text: str, x0: float) -> Piece:
 def _parts(line: Line, walls: Sequence[float]) -> Sequence[Run]:
     text = line.text
     inner = [x for x in walls if line.x0 + 1 < x < line.x1 - 1] if walls else ()
-    if (" " not in text and len(text) < 4) or not (inner or " " in text or _LEADER.search(text)):
+    if not inner and (
+        (len(line.runs) == 1 and _PLAIN_WORDS.fullmatch(line.runs[0].text))
+        or (" " not in text and not _LEADER.search(text))
+    ):
         return (line,)
     if len(line.runs) == 1:
         return _cut(line, line.runs[0].text, inner)
@@ -216,7 +221,7 @@ def _split(
     for phrase in unit.finditer(plain):
         start, stop = phrase.span()
         if _NUMBERS.fullmatch(phrase[0]):
-            extents += [word.span() for word in _GROUPED.finditer(plain, start, stop) if word[0]]
+            extents += [word.span() for word in _GROUPED.finditer(plain, start, stop)]
             continue
         for word in _WORD.finditer(plain, start, stop):
             at = word.start()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from docmill.parse.pdf import marks
+from docmill.parse.pdf.lines import on_one_baseline
 from docmill.parse.pdf.model import Line, Run
 from docmill.parse.pdf.tables.pieces import (
     Band,
@@ -52,7 +53,7 @@ def lanes(lines: list[Line]) -> list[list[Line]]:
         if last.baseline - line.baseline > COLUMN_JUMP * line.style.size:
             left = [o for o in lines[start:index] if o.y1 > line.y0 and not o.shares_column(line)]
             right = [o for o in lines[index:] if o.y0 < last.y1 and not o.shares_column(last)]
-            if _has_prose(left) or _has_prose(right):
+            if _has_prose(left) or _has_prose(right) or (_has_rows(left) and _has_rows(right)):
                 found.append(lines[start:index])
                 start = index
     return [*found, lines[start:]]
@@ -64,6 +65,18 @@ def _has_prose(lines: list[Line]) -> bool:
         for above, below in pairwise(lines)
     )
     return wrapped >= PROSE_LINES and 4 * wrapped > len(lines) / 2
+
+
+def _has_rows(lines: list[Line]) -> bool:
+    """Labels, each drawn just before its figures, so a neighbour is a table of its own."""
+    labelled = sum(
+        label.text[0].isalpha()
+        and label.x1 < beside.x0
+        and on_one_baseline(label, beside)
+        and not beside.text[0].isalpha()
+        for label, beside in pairwise(lines)
+    )
+    return labelled >= RECENT
 
 
 def _is_long(line: Run) -> bool:
@@ -187,7 +200,7 @@ def _tops(row: list[Line], bands: list[Band], across: list[Rule]) -> bool:
     line, size = row[0], row[0].style.size
     if size > LABEL_SIZE * max(band[0].style.size for band in bands):
         return False
-    if _is_long(line) and line.text.endswith("."):
+    if _is_long(line) and line.text.endswith((".", ":")) and line.x0 < bands[0][1].x0:
         return False
     left, right = min(band[0].x0 for band in bands), max(band[-1].x1 for band in bands)
     x0, x1 = line.x0, row[-1].x1
