@@ -1,6 +1,5 @@
 """Opens a file and reads each page into the page model."""
 
-import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,8 +20,6 @@ pymupdf.TOOLS.mupdf_display_warnings(False)
 READ_FLAGS = (
     pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES & ~pymupdf.TEXT_PRESERVE_WHITESPACE
 ) | pymupdf.TEXT_COLLECT_VECTORS
-COLLECT_AFTER = 50_000
-"""New objects. At Python's 700, looking for cycles takes a twentieth of the time of a parse."""
 RULE_THICKNESS = 3.0
 """In points: a thinner shape is a rule."""
 SPACE_WIDTH = 0.25
@@ -39,8 +36,6 @@ Json = dict[str, Any]
 
 @contextmanager
 def open_pdf(data: bytes, max_pages: int) -> Iterator[pymupdf.Document]:
-    thresholds = gc.get_threshold()
-    gc.set_threshold(COLLECT_AFTER)
     try:
         with pymupdf.open(stream=data, filetype="pdf") as pdf:
             if not pdf.is_pdf:
@@ -60,7 +55,6 @@ def open_pdf(data: bytes, max_pages: int) -> Iterator[pymupdf.Document]:
     except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
         raise Corrupt("the PDF is damaged or incomplete") from error
     finally:
-        gc.set_threshold(*thresholds)
         # Both belong to the process, and would grow with every file that a worker reads.
         pymupdf.TOOLS.reset_mupdf_warnings()
         pymupdf.TOOLS.store_shrink(100)
