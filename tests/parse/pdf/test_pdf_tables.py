@@ -291,3 +291,23 @@ def test_the_sentence_that_introduces_a_table_is_not_its_header(read):
     lead = Text("The mill sold these amounts, in tons, in the last three years:", 120, 184)
     sentence, table = read([lead, *typed(SALES)])
     assert (sentence.text, table.table.rows) == (lead.text, SALES)
+
+
+def test_a_diagonal_in_a_cell_does_not_make_a_chart(found):
+    rules = across(160, 204, 220, 236, 252) + down(68, 290, 370, 450, 520, y0=160)
+    assert found(drawn(typed(SALES), rules, curves=[[(68, 160), (290, 204)]]))[0].rows == SALES
+
+
+def test_rows_of_text_are_found_between_column_rules(found):
+    rows = [["Grain", "Use", "Season"]]
+    for name in ("Rye", "Oats", "Wheat"):
+        rows += [[name, "Ground for bread", "Sown in the"], ["", "and for feed", "autumn"]]
+    rules = across(188, 203, 280) + down(68, 190, 350, 520, y1=280)
+    (table,) = found(drawn(typed(rows, xs=(72, 200, 360), pitch=12), rules))
+    assert [row[0] for row in table.rows] == ["Grain", "Rye", "Oats", "Wheat"]
+
+
+@pytest.mark.parametrize(("caption", "count"), [("Table 1 (continued)", 1), ("Table 2. Costs", 2)])
+def test_the_caption_on_the_next_page_tells_whether_a_table_goes_on(found, caption, count):
+    first = [Text("Table 1. Sales", 72, 620), *typed(SALES, y=640)]
+    assert len(found(first, [Text(caption, 72, 110), *typed(SALES, y=130)])) == count

@@ -1,4 +1,4 @@
-"""Claims the lines of tabular rows, so that they are taken for neither prose nor headings."""
+"""Claims tabular lines that make no table, such as contents, to keep them out of prose."""
 
 import re
 from itertools import pairwise

@@ -33,7 +33,8 @@ def join_continued(elements: list[ir.Element]) -> list[ir.Element]:
 
 
 def _adjoins(first: ir.Element, second: ir.Element, depths: dict[int, float]) -> bool:
-    if not (first.boxes and second.boxes) or second.text not in ("", first.text):
+    same_caption = second.text in ("", first.text) or CONTINUED.search(second.text)
+    if not (first.boxes and second.boxes and same_caption):
         return False
     end, start = first.boxes[-1], second.boxes[0]
     width = end.x1 - end.x0

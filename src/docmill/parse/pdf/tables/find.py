@@ -64,7 +64,7 @@ class _Search:
     @cached_property
     def _shading(self) -> list[Rule]:
         """The upper and lower edges of shaded rows. A fill within the last is only text's own."""
-        edges = []
+        edges: list[tuple[float, float, float]] = []
         last = (0.0, 0.0, 0.0, 0.0)
         for fill in self.page.fills:
             x0, y0, x1, y1 = fill
@@ -94,15 +94,13 @@ class _Search:
             grid = cells.grid(bands)
         if not (lines and lookalikes.has_rows(grid)):
             return
-        if lattice.is_under_ruled(grid):
-            grid = self._aligned_grid(bands)
-        else:
-            if starts := cells.unruled_rows(bands):
-                for y in starts:
-                    cells.divide(y)
-                grid = cells.grid(bands)
-            grid.header_rows = lattice.count_header_rows(grid)
-        if lookalikes.has_rows(grid) and not lookalikes.is_drawing(self.page, frame, grid):
+        sure = lookalikes.is_full(grid)
+        grid = (
+            self._aligned_grid(bands) if lattice.is_under_ruled(grid) else cells.finish(grid, bands)
+        )
+        if lookalikes.has_rows(grid) and (
+            sure or not lookalikes.is_drawing(self.page, frame, grid)
+        ):
             self._take(grid, lines)
             self.page.asides = [run for run in self.page.asides if not inner.holds(run)]
 

@@ -47,11 +47,11 @@ class Lattice:
             and self._walled(row, 1)
         }
 
-    def unruled_rows(self, bands: list[Band]) -> list[float]:
+    def _unruled_rows(self, bands: list[Band]) -> list[float]:
         """Where a label and text in every other column start afresh, with no rule above them."""
         starts: defaultdict[int, list[tuple[float, bool]]] = defaultdict(list)
         counts = Counter(_slot(self.ys, band[0].middle) for band in bands)
-        width = len(self.xs) - 1
+        width, one_body = len(self.xs) - 1, len(self.ys) == 3
         for above, band in pairwise(bands):
             row, size = _slot(self.ys, band[0].middle), band[0].style.size
             if len(band) < width or row != _slot(self.ys, above[0].middle):
@@ -64,13 +64,21 @@ class Lattice:
             y
             for row, found in starts.items()
             for y, spaced in found
-            if row and width > 2 and (spaced or (len(found) > 2 and 2 * len(found) > counts[row]))
+            if row
+            and width > 2
+            and (spaced or (len(found) > 1 and (one_body or 2 * len(found) > max(4, counts[row]))))
         ]
 
-    def divide(self, y: float) -> None:
-        at = bisect_right(self.ys, y)
-        self.ys.insert(at, y)
-        self._across.insert(at, [Rule(y, self.xs[0], self.xs[-1])])
+    def finish(self, grid: Grid, bands: list[Band]) -> Grid:
+        """Add the rows that the rules leave out, and find the header."""
+        if starts := self._unruled_rows(bands):
+            for y in starts:
+                at = bisect_right(self.ys, y)
+                self.ys.insert(at, y)
+                self._across.insert(at, [Rule(y, self.xs[0], self.xs[-1])])
+            grid = self.grid(bands)
+        grid.header_rows = _count_header_rows(grid)
+        return grid
 
     def _cell(
         self,
@@ -127,7 +135,7 @@ def is_under_ruled(grid: Grid) -> bool:
     return sum(crowded) > max(2, CROWDED_SHARE * sum(counts))
 
 
-def count_header_rows(grid: Grid) -> int:
+def _count_header_rows(grid: Grid) -> int:
     """The first row, and those that its merged cells tie to it; none if it holds figures."""
     rows = grid.rows()
     top = [cell.pieces[0] for cell in rows[0]]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, PageContent, Rect
 from docmill.parse.pdf.tables.grid import Cell, Grid
-from docmill.parse.pdf.tables.pieces import Piece, is_period
+from docmill.parse.pdf.tables.pieces import Piece, is_long, is_period
 
 FILLED_SHARE = 0.5
 """Of a table's rows, at least this share have two cells or more."""
@@ -27,10 +27,10 @@ STRIPE = 0.9
 """As a share of the table's width."""
 NUMBERED_SHARE = 0.8
 """Of the rows of a list of contents, at least this share end in a page number."""
+FULL = 0.8
 BARS = 3
 TICKS = 4
-PROSE_WIDTH = 13.0
-"""In font sizes."""
+
 _EQUATION = re.compile(r"\(\d{1,2}(?:\.\d+)?[a-z]?\)")
 _PAGE_NUMBER = re.compile(r"\d{1,3}|[ivxl]{1,6}|[A-Z]-\d{1,3}")
 
@@ -53,6 +53,12 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
     upright = [(round(y1), round(y0)) for _, y0, _, y1 in shapes]
     level = [(round(x0), round(x1)) for x0, _, x1, _ in shapes]
     return _are_bars(upright) or _are_bars(level) or _has_axis(grid)
+
+
+def is_full(grid: Grid) -> bool:
+    """Ruled cells that nearly all hold text are a table, even with an icon or a diagonal in one."""
+    rows, width = grid.rows(), len({cell.first for cell in grid.cells})
+    return len(rows) > 2 and len(grid.cells) > FULL * width * len(rows)
 
 
 def _is_dense(grid: Grid) -> bool:
@@ -160,7 +166,7 @@ def _lines_up(rows: list[list[Cell]]) -> bool:
 
 def _is_prose(rows: list[list[Cell]]) -> bool:
     firsts = [piece for row in rows for piece in row[0].pieces]
-    return 2 * sum(p.x1 - p.x0 > PROSE_WIDTH * p.style.size for p in firsts) > len(firsts)
+    return 2 * sum(map(is_long, firsts)) > len(firsts)
 
 
 def _is_equation(rows: list[list[Cell]]) -> bool:

@@ -19,6 +19,8 @@ INTERLEAVED = 0.85
 """Bands this close overlap, as when a figure is centred beside two lines."""
 BLANK_LINE = 1.9
 """A wider step between bands leaves an empty line."""
+PROSE_WIDTH = 13.0
+"""A wider line is running text rather than a label."""
 MIDDLE = 0.3
 """The middle of a line's letters is this far above its baseline."""
 RUN_GAP = 0.6
@@ -80,6 +82,10 @@ def is_value(text: str) -> bool:
 
 def is_caption(text: str) -> bool:
     return bool(marks.CAPTION.match(text) or _EXHIBIT.match(text))
+
+
+def is_long(text: Run) -> bool:
+    return text.x1 - text.x0 > PROSE_WIDTH * text.style.size
 
 
 def is_period(text: str) -> bool:

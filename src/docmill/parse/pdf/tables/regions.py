@@ -6,13 +6,15 @@ from itertools import pairwise
 
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.lines import on_one_baseline
-from docmill.parse.pdf.model import Line, Run
+from docmill.parse.pdf.model import Line
 from docmill.parse.pdf.tables.pieces import (
+    PROSE_WIDTH,
     Band,
     band_of,
     banded,
     is_caption,
     is_data,
+    is_long,
     is_period,
     is_spaced_out,
 )
@@ -20,7 +22,9 @@ from docmill.parse.pdf.tables.ruling import Rule, between
 
 COLUMN_JUMP = 7.0
 """Drawing that goes back up this far may have begun the page's next column."""
-PROSE_WIDTH = 13.0
+MOST_JUMPS = 40
+"""More are the scattered labels of a map, and looking at each would be quadratic."""
+
 PROSE_LINES = 3
 ROW_PITCH = 3.0
 """The widest step from band to band, which allows for an empty row."""
@@ -48,20 +52,25 @@ Region = tuple[list[Line], list[Band]]
 
 def lanes(lines: list[Line]) -> list[list[Line]]:
     """The page's columns of text, which must not be read across as if they were a table's."""
+    jumps = [
+        index
+        for index, (last, line) in enumerate(pairwise(lines), 1)
+        if last.baseline - line.baseline > COLUMN_JUMP * line.style.size
+    ]
     found, start = [], 0
-    for index, (last, line) in enumerate(pairwise(lines), 1):
-        if last.baseline - line.baseline > COLUMN_JUMP * line.style.size:
-            left = [o for o in lines[start:index] if o.y1 > line.y0 and not o.shares_column(line)]
-            right = [o for o in lines[index:] if o.y0 < last.y1 and not o.shares_column(last)]
-            if _has_prose(left) or _has_prose(right) or (_has_rows(left) and _has_rows(right)):
-                found.append(lines[start:index])
-                start = index
+    for index in jumps[:MOST_JUMPS]:
+        last, line = lines[index - 1], lines[index]
+        left = [o for o in lines[start:index] if o.y1 > line.y0 and not o.shares_column(line)]
+        right = [o for o in lines[index:] if o.y0 < last.y1 and not o.shares_column(last)]
+        if _has_prose(left) or _has_prose(right) or (_has_rows(left) and _has_rows(right)):
+            found.append(lines[start:index])
+            start = index
     return [*found, lines[start:]]
 
 
 def _has_prose(lines: list[Line]) -> bool:
     wrapped = sum(
-        _is_long(above) and below.text[0].islower() and below.order == above.order + 1
+        is_long(above) and below.text[0].islower() and below.order == above.order + 1
         for above, below in pairwise(lines)
     )
     return wrapped >= PROSE_LINES and 4 * wrapped > len(lines) / 2
@@ -77,10 +86,6 @@ def _has_rows(lines: list[Line]) -> bool:
         for label, beside in pairwise(lines)
     )
     return labelled >= RECENT
-
-
-def _is_long(line: Run) -> bool:
-    return line.x1 - line.x0 > PROSE_WIDTH * line.style.size
 
 
 class Finder:
@@ -200,7 +205,7 @@ def _tops(row: list[Line], bands: list[Band], across: list[Rule]) -> bool:
     line, size = row[0], row[0].style.size
     if size > LABEL_SIZE * max(band[0].style.size for band in bands):
         return False
-    if _is_long(line) and line.text.endswith((".", ":")) and line.x0 < bands[0][1].x0:
+    if is_long(line) and line.text.endswith((".", ":")) and line.x0 < bands[0][1].x0:
         return False
     left, right = min(band[0].x0 for band in bands), max(band[-1].x1 for band in bands)
     x0, x1 = line.x0, row[-1].x1
@@ -208,7 +213,7 @@ def _tops(row: list[Line], bands: list[Band], across: list[Rule]) -> bool:
     under_rule = any(rule.start < x0 and rule.end > x1 for rule in overhead)
     if min(band[0].x1 for band in bands) < x0 < right:
         return under_rule or abs(x0 + x1 - left - right) / 2 > CENTRED_WITHIN * (right - left)
-    label = left - size < x0 and x1 < bands[0][1].x0 and not _is_long(line)
+    label = left - size < x0 and x1 < bands[0][1].x0 and not is_long(line)
     return label and (under_rule or (is_data(bands[0]) and line.text.endswith(":")))
 
 
@@ -224,7 +229,7 @@ def _are_labels(singles: list[list[Line]], above: Band, below: Band) -> bool:
             return False
         if line.x0 < min(second - size, left + PROSE_WIDTH * size) and not _is_typed_rule(line):
             labels += 1
-            sentence = _is_long(end) and end.text.endswith((".", ":"))
+            sentence = is_long(end) and end.text.endswith((".", ":"))
             if end.x1 > beyond or (sentence and end.x1 > max(above[1].x0, below[1].x0)):
                 return False
     return labels <= LABELS_BETWEEN
