@@ -13,6 +13,7 @@ _INLINE_MARKUP = re.compile(
     r"|(?<!\*)\*++(?=\S)(?=[^*]*\*)|(?<!\w)_++(?=\S)(?=[^_]*_)",
     re.M,
 )
+_MAY_BE_MARKUP = re.compile(r"[\\`<&\]~*_]").search  # far quicker, and true of little text
 _BLOCK_MARKUP = re.compile(
     r"^(?:\d{1,9}(?=[.)](?:\s|$))"
     r"|(?=#{1,6}(?:\s|$)|>|[-+*](?:\s|$)|[-=*_|:][-=*_|: \t]*$|\[[^\]]*\]:))",
@@ -91,6 +92,8 @@ def _text_table(table: Table) -> str:
 
 
 def _escape_inline(text: str) -> str:
+    if not _MAY_BE_MARKUP(text):
+        return text
     return _INLINE_MARKUP.sub(lambda found: "".join(f"\\{char}" for char in found[0]), text)
 
 
