@@ -40,7 +40,9 @@ def named_server(settings: Settings) -> PrefectAccess | None:
 
 
 @contextmanager
-def session(runtime: Runtime, on_progress: Callable[[Progress], None]) -> Iterator[None]:
+def session(
+    runtime: Runtime, on_progress: Callable[[Progress], None] = lambda _: None
+) -> Iterator[None]:
     settings = runtime.settings
     with ThreadPoolExecutor(1) as background:
         starting = background.submit(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -25,11 +25,15 @@ from docmill.results import (
     Status,
 )
 from docmill.runtime import Runtime
+from docmill.search.request import Mode, Query
 from docmill.settings import Settings, load_settings
 from docmill.storage import folder
 
 if TYPE_CHECKING:
+    from docmill.answer.results import Answer
+    from docmill.evaluate.results import Evaluation
     from docmill.ir import Document
+    from docmill.pipeline.migration_results import MigrationAction, MigrationReport
 
 DEFAULT_TENANT = "default"
 
@@ -96,14 +100,72 @@ class Docmill:
         k: int = 8,
         *,
         tenant: str = DEFAULT_TENANT,
-        roles: Iterable[str] = (),
+        roles: Sequence[str] = (),
+        mode: Mode = "hybrid",
+        documents: Sequence[str] = (),
+        path: str | None = None,
+        types: Sequence[str] = (),
+        neighbours: int = 0,
         ef_search: int | None = None,
     ) -> SearchResult:
-        """The best `k` blocks that a caller with these roles may read."""
+        """The best `k` blocks that a caller with these roles may read. See `Query` for the rest."""
         from docmill.search.query import search
 
-        caller = checked("tenant", tenant), checked_roles(roles)
-        return search(self._runtime, *caller, query, k, ef_search or self.settings.ef_search)
+        options = mode, documents, path, types, neighbours, ef_search
+        return search(self._runtime, Query(query, k, tenant, roles, *options))
+
+    def ask(
+        self,
+        question: str,
+        *,
+        tenant: str = DEFAULT_TENANT,
+        roles: Sequence[str] = (),
+        documents: Sequence[str] = (),
+        path: str | None = None,
+        on_text: Callable[[str], None] = lambda _: None,
+    ) -> Answer:
+        """An answer with citations. `on_text` is given its text piece by piece, as it is made."""
+        from docmill.answer.ask import ask
+
+        query = Query(question, tenant=tenant, roles=roles, documents=documents, path=path)
+        return ask(self._runtime, query, on_text)
+
+    def eval(
+        self,
+        questions: str | Path,
+        *,
+        tenant: str = DEFAULT_TENANT,
+        roles: Sequence[str] = (),
+        k: int = 8,
+        mode: Mode = "hybrid",
+        against: Mapping[str, str] | None = None,
+        calibrate: bool = False,
+    ) -> Evaluation:
+        """Scores search on labelled questions. `against` is how a second configuration differs."""
+        with session(self._runtime):
+            from docmill.flows.evaluate import run_evaluation
+
+            return run_evaluation(questions, Query("", k, tenant, roles, mode), against, calibrate)
+
+    def migrate(
+        self,
+        to: str | None = None,
+        *,
+        dimensions: int | None = None,
+        chunking: str | None = None,
+        block_tokens: int | None = None,
+        tenant: str | None = None,
+        questions: str | Path | None = None,
+        action: MigrationAction = "run",
+        on_progress: Callable[[Progress], None] = lambda _: None,
+    ) -> MigrationReport:
+        """Builds a new generation and cuts over to it, for one tenant or else for each in turn."""
+        from docmill.flows.migrating import migrate
+
+        wishes = {"dimensions": dimensions, "chunking": chunking, "block_tokens": block_tokens}
+        return migrate(
+            self._runtime, action, tenant, wishes | {"embedder": to}, questions, on_progress
+        )
 
     def parse(self, path: str | Path) -> Document:
         """One file's IR, with no database or Prefect. A bad file raises a `DocumentFault`."""

@@ -93,6 +93,12 @@ class Hit(Result):
     previous: str | None
     next: str | None
     score: float | None = None
+    """Orders the hits of one query, and means nothing across queries."""
+    similarity: float | None = None
+    """The cosine between the block's vector and the query's."""
+    before: list["Hit"] = []
+    after: list["Hit"] = []
+    """Its neighbours in reading order, if they were asked for."""
 
 
 class SearchResult(Result):

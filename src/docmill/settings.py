@@ -24,7 +24,7 @@ from pydantic_settings import (
 
 from docmill.errors import UsageError
 
-Chunking = Literal["structural", "recursive", "fixed_size"]
+Chunking = Literal["structural", "recursive", "fixed_size", "semantic"]
 
 
 def usable_cores() -> int:
@@ -83,6 +83,10 @@ class Settings(ParseOptions, BaseSettings):
     lease_seconds: PositiveFloat = 60
     retry_seconds: PositiveFloat = 1
     expectations: list[Expectation] = Field(default_factory=list)
+
+    reranker: str | None = None
+    chat_model: str | None = None
+    answer_threshold: float | None = None
 
     hnsw_min_blocks: PositiveInt = 20_000
     ef_search: int = Field(default=80, ge=1, le=1_000)

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from pydantic import BaseModel
 from typer import Argument, Option
 
 from docmill.api import DEFAULT_TENANT, Docmill
 from docmill.cli import NOTHING_DONE, views
+from docmill.cli.options import SOME_FAILED, CallerRoles, Json, Tenant, print_json
 from docmill.cli.terminal import progress_bar, say, tell
 from docmill.errors import UsageError
 from docmill.local import prefect_server
-
-SOME_FAILED = 1
+from docmill.search.request import Mode
 
 app = typer.Typer(
     help="Keeps documents searchable and citable in Postgres.",
@@ -26,10 +25,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Tenant = Annotated[str, Option(help="Whose documents these are.")]
-CallerRoles = Annotated[list[str] | None, Option("--role", help="A role that the caller has.")]
 
 
 @app.command()
@@ -69,7 +64,7 @@ def ingest(
             on_progress=on_progress,
         )
     if as_json:
-        _print_json(report)
+        print_json(report)
         for problem in report.failures + report.unlisted:
             tell(f"Failed: {problem.document}: {problem.cause}")
         if report.paused:
@@ -90,17 +85,35 @@ def search(
     k: Annotated[int, Option("-k", help="How many hits.")] = 8,
     tenant: Tenant = DEFAULT_TENANT,
     roles: CallerRoles = None,
+    mode: Annotated[Mode, Option(help="Which lists are used.")] = "hybrid",
+    documents: Annotated[
+        list[str] | None, Option("--document", help="Only this document: its name, URI or id.")
+    ] = None,
+    path: Annotated[str | None, Option(help="Only this folder, or this pattern with *.")] = None,
+    types: Annotated[list[str] | None, Option("--type", help="Only this type of block.")] = None,
+    neighbours: Annotated[int, Option(help="Blocks to add on each side of a hit.")] = 0,
     ef_search: Annotated[int | None, Option(help="How widely HNSW looks.")] = None,
     as_json: Json = False,
 ) -> None:
     """Find the blocks that best answer a question."""
     with Docmill() as mill:
         for line in (line.strip() for line in sys.stdin) if query == "-" else [query]:
-            result = mill.search(line, k, tenant=tenant, roles=roles or (), ef_search=ef_search)
+            result = mill.search(
+                line,
+                k,
+                tenant=tenant,
+                roles=roles or (),
+                mode=mode,
+                documents=documents or (),
+                path=path,
+                types=types or (),
+                neighbours=neighbours,
+                ef_search=ef_search,
+            )
             if result.warning:
                 tell(result.warning)
             if as_json:
-                _print_json(result)
+                print_json(result)
             else:
                 views.search_result(result)
 
@@ -130,7 +143,7 @@ def status(tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     with Docmill() as mill:
         result = mill.status(tenant=tenant)
     if as_json:
-        return _print_json(result)
+        return print_json(result)
     embedded = None if mill.settings.prefect_api_url else prefect_server.running(mill.settings.home)
     return views.status(result, embedded.auth if embedded else None)
 
@@ -145,7 +158,7 @@ def show(
     """One document's history and blocks."""
     with Docmill() as mill:
         detail = mill.show(document, tenant=tenant, roles=roles or ())
-    return _print_json(detail) if as_json else views.document_detail(detail)
+    return print_json(detail) if as_json else views.document_detail(detail)
 
 
 @app.command()
@@ -178,10 +191,6 @@ def doctor(as_json: Json = False) -> None:
 def down(as_json: Json = False) -> None:
     """Stop the embedded Postgres and Prefect. Nothing is lost."""
     _print_names("stopped", Docmill().down(), as_json)
-
-
-def _print_json(result: BaseModel) -> None:
-    typer.echo(json.dumps(result.model_dump(mode="json")))
 
 
 def _print_names(verb: str, names: Sequence[str], as_json: bool) -> None:

@@ -101,11 +101,13 @@ class Reader:
 
 
 @contextmanager
-def reading(database: Database, tenant: str, roles: Sequence[str]) -> Iterator[Reader | None]:
+def reading(
+    database: Database, tenant: str, roles: Sequence[str], generation: Generation | None = None
+) -> Iterator[Reader | None]:
     """Yields None for a tenant that has no index."""
     with database.transaction() as connection:
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        generation = generations.active(connection, tenant)
+        generation = generation or generations.active(connection, tenant)
         if generation is None:
             yield None
             return

@@ -27,6 +27,8 @@ METHODS = {
 
 def extract_blocks(document: Document, method: str, budget: Budget) -> list[Block]:
     blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(document, budget)
+    if blocks and document.title:
+        blocks[0].payload["title"] = document.title
     if budget.condensed:
         for block in blocks:
             block.embedded_text = condense(block.embedded_text)

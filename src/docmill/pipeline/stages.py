@@ -96,7 +96,8 @@ def embed(run: Run, jobs: Sequence[Job]) -> Verdicts:
 def index(run: Run, jobs: Sequence[Job]) -> Verdicts:
     """Swaps each document's version in one transaction, if its lease still holds."""
     generation = run.generation
-    rows, segment = run.pool.run(None, work.index_rows, run.store, [j.blocks_key for j in jobs])
+    names, keys = [job.claim.name for job in jobs], [job.blocks_key for job in jobs]
+    rows, segment = run.pool.run(None, work.index_rows, run.store, names, keys)
     offsets = list(accumulate(map(len, rows), initial=0))
     with run.database.transaction() as connection:
         if lock_tenant(connection, generation.tenant_id) != generation.id:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -14,8 +15,8 @@ from docmill.extract.budget import Budget
 from docmill.ir import Document
 from docmill.parse import parse_bytes
 from docmill.quality import measures
+from docmill.search.fields import block_terms
 from docmill.search.postings import Segment
-from docmill.search.terms import terms
 from docmill.settings import ParseOptions
 from docmill.storage import folder
 from docmill.storage.store import FolderStore
@@ -74,11 +75,11 @@ def texts_to_embed(store: FolderStore, blocks_keys: Sequence[str]) -> dict[UUID,
 
 
 def index_rows(
-    store: FolderStore, blocks_keys: Sequence[str]
+    store: FolderStore, names: Sequence[str], blocks_keys: Sequence[str]
 ) -> tuple[list[list[BlockRow]], Segment]:
     documents = [read_blocks(store, key) for key in blocks_keys]
-    texts = ("\n".join([*b.heading_path, b.text]) for blocks in documents for b in blocks)
-    return [list(map(_row, blocks)) for blocks in documents], Segment.of(map(terms, texts))
+    terms = chain.from_iterable(map(block_terms, names, documents))
+    return [list(map(_row, blocks)) for blocks in documents], Segment.of(terms)
 
 
 def read_ir(store: FolderStore, key: str) -> Document:

@@ -1,0 +1,1 @@
+"""Scoring search against labelled questions."""
