@@ -7,15 +7,19 @@ from hypothesis import strategies as st
 from docmill.embed.tokens import Tokenizer
 from docmill.extract import METHODS, extract_blocks
 from docmill.extract.budget import Budget
+from docmill.extract.semantic import passages
 from docmill.ir import Box, Document, Element, SheetOrigin, Table
 from docmill.quality.measures import lost_characters
+from tests.support.openai_standin import bag_of_words
 from tests.support.site import prose
 
 BUDGET = Budget(Tokenizer.estimating(254), 400)
 
 
 def blocks_of(*elements, method="structural"):
-    return extract_blocks(Document(format="test", elements=list(elements)), method, BUDGET)
+    document = Document(format="test", elements=list(elements))
+    vectors = [bag_of_words(text, 256) for text in passages(document, BUDGET)]
+    return extract_blocks(document, method, BUDGET, vectors)
 
 
 def heading(text, level=1):
@@ -83,6 +87,28 @@ def test_an_edit_seldom_changes_more_than_three_blocks():
     assert max(changed) <= 4 and changed.count(4) <= 1
 
 
+def about(topic, count):
+    chance = random.Random(topic)
+    vocabulary = [f"{topic}{letter}" for letter in "abcdefgh"]
+    return [" ".join(chance.sample(vocabulary, 6)) + "." for _ in range(count)]
+
+
+def test_semantic_blocks_end_where_the_topic_does():
+    topics = [about("cat", 4), about("tax", 7), about("sea", 3)]
+    elements = [paragraph(text) for topic in topics for text in topic]
+    assert len(blocks_of(*elements)) == 1
+    blocks = blocks_of(*elements, method="semantic")
+    assert [block.text.split("\n") for block in blocks] == topics
+
+
+def test_semantic_blocks_far_from_an_edit_stay_as_they_were():
+    elements = [paragraph(text) for text in prose(1, 80).split("\n\n")]
+    before = blocks_of(*elements, method="semantic")
+    after = blocks_of(paragraph(prose(2)), *elements, method="semantic")
+    assert len(before) > 15
+    assert 1 <= len({block.text for block in after} - {block.text for block in before}) <= 4
+
+
 words = st.sampled_from(["a", "Word.", "12,5", "\n", "日本語。", "x" * 700, "; ", prose(0, 9)])
 texts = st.lists(words, min_size=1, max_size=5).map(" ".join).map(str.strip).filter(bool)
 
@@ -106,7 +132,7 @@ elements = tables() | st.builds(Element, kind=kinds, text=texts, level=st.intege
 @given(elements=st.lists(elements, max_size=6))
 def test_no_text_is_lost_and_the_model_reads_all_that_it_is_given(method, elements):
     document = Document(format="test", elements=elements)
-    blocks = extract_blocks(document, method, BUDGET)
+    blocks = blocks_of(*elements, method=method)
     assert lost_characters(document, blocks) == 0
     assert all(block.text.strip() and block.embedded_text.strip() for block in blocks)
     assert all(size <= 254 for size in BUDGET.tokenizer.count([b.embedded_text for b in blocks]))

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 from docmill.embed.condense import condense
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from docmill.blocks import Block
+    from docmill.embed.base import Vectors
     from docmill.extract.budget import Budget
     from docmill.ir import Document
 
@@ -22,11 +25,19 @@ METHODS = {
     "structural": "docmill.extract.structural:extract",
     "recursive": "docmill.extract.windows:recursive",
     "fixed_size": "docmill.extract.windows:fixed_size",
+    "semantic": "docmill.extract.semantic:extract",
 }
 
 
-def extract_blocks(document: Document, method: str, budget: Budget) -> list[Block]:
-    blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(document, budget)
+def extract_blocks(
+    document: Document,
+    method: str,
+    budget: Budget,
+    vectors: Vectors | Sequence[Vectors] | None = None,
+) -> list[Block]:
+    """The semantic method needs `vectors`: one for each of `semantic.passages`."""
+    arguments = (document, budget, vectors) if method == "semantic" else (document, budget)
+    blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(*arguments)
     if blocks and document.title:
         blocks[0].payload["title"] = document.title
     if budget.condensed:

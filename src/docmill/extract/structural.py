@@ -1,7 +1,8 @@
 """Blocks that follow the document: never across a heading, and tables apart from prose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from docmill.blocks import Block, BlockType
 from docmill.extract.budget import Budget
@@ -15,25 +16,41 @@ from docmill.ir import Document, Element
 LEAD_IN_SHARE = 5
 
 
-def extract(document: Document, budget: Budget) -> list[Block]:
-    return [block for section in sections(document, budget) for block in _blocks(section, budget)]
+class Run(NamedTuple):
+    """The pieces of text between two headings, tables or figures."""
+
+    texts: list[str]
+    sizes: list[int]
+    ranks: list[tuple[int, int, int]]
+    room: int
 
 
-def _blocks(section: Section, budget: Budget) -> Iterator[Block]:
+Grouping = Callable[[Run], list[range]]
+
+
+def by_structure(run: Run) -> list[range]:
+    return pack(run.sizes, run.ranks, run.room)
+
+
+def extract(document: Document, budget: Budget, grouping: Grouping = by_structure) -> list[Block]:
+    return [b for section in sections(document, budget) for b in _blocks(section, budget, grouping)]
+
+
+def _blocks(section: Section, budget: Budget, grouping: Grouping) -> Iterator[Block]:
     prose: list[Element] = []
     for element in section.elements:
         if element.table:
             lead_in = _take_lead_in(prose, budget)
-            yield from _text_blocks(prose, section, budget)
+            yield from _text_blocks(prose, section, budget, grouping)
             yield from table_blocks(element, lead_in, section, budget)
         elif element.kind == "figure":
-            yield from _text_blocks(prose, section, budget)
-            yield from _text_blocks([element], section, budget)
+            yield from _text_blocks(prose, section, budget, grouping)
+            yield from _text_blocks([element], section, budget, grouping)
         else:
             prose.append(element)
             continue
         prose = []
-    yield from _text_blocks(prose, section, budget)
+    yield from _text_blocks(prose, section, budget, grouping)
 
 
 def _take_lead_in(prose: list[Element], budget: Budget) -> list[Element]:
@@ -47,15 +64,18 @@ def _take_lead_in(prose: list[Element], budget: Budget) -> list[Element]:
     return lead_in
 
 
-def _text_blocks(elements: Sequence[Element], section: Section, budget: Budget) -> Iterator[Block]:
+def _text_blocks(
+    elements: Sequence[Element], section: Section, budget: Budget, grouping: Grouping
+) -> Iterator[Block]:
     pieces = [
         (at, piece)
         for at, element in enumerate(elements)
         for piece in split(element.text, _joint(elements, at), budget, section.room - 1)
     ]
     sizes = [piece.size + (piece.start == 0) for _, piece in pieces]  # one for the line break
-    ranks = [rank(p.joint, elements[at].text[p.start : p.end]) for at, p in pieces]
-    for run in pack(sizes, ranks, section.room):
+    texts = [elements[at].text[piece.start : piece.end] for at, piece in pieces]
+    ranks = [rank(piece.joint, text) for (_, piece), text in zip(pieces, texts, strict=True)]
+    for run in grouping(Run(texts, sizes, ranks, section.room)):
         parts = [
             (elements[at], *_extent([piece for _, piece in group]))
             for at, group in groupby(pieces[run.start : run.stop], key=lambda pair: pair[0])
