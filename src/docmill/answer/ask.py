@@ -1,0 +1,62 @@
+"""A question, from search to a cited answer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from docmill.answer import compose, evidence, threshold
+from docmill.answer.passages import gather
+from docmill.answer.results import Answer
+from docmill.chat import load_chat_model
+from docmill.chat.base import ChatModel
+from docmill.errors import DocumentFault, PassingFault, SystemFault
+from docmill.results import SearchResult
+from docmill.runtime import Runtime
+from docmill.search.query import search
+from docmill.search.request import Query
+
+DECLINED = "no relevant documents found"
+
+
+def ask(runtime: Runtime, query: Query, on_text: Callable[[str], None] = lambda _: None) -> Answer:
+    name = runtime.settings.chat_model
+    model = load_chat_model(name, runtime.settings) if name else None
+    result = search(runtime, replace(query, neighbours=1))
+    return answer_from(result, threshold.current(runtime, query.tenant), model, on_text)
+
+
+def answer_from(
+    result: SearchResult,
+    needed: float | None,
+    model: ChatModel | None,
+    on_text: Callable[[str], None],
+) -> Answer:
+    draft = compose.Draft(on_text)
+    warnings = [result.warning] if result.warning else []
+    passages = gather(result.hits) if evidence.suffices(result, needed) else []
+    if model and passages:
+        try:
+            compose.write(draft, model, result.query, passages)
+        except (SystemFault, PassingFault, DocumentFault) as fault:
+            outcome = "The answer is cut short." if draft.text else "Quoting the passages instead."
+            warnings.append(f"{fault} {outcome}")
+        else:
+            if draft.text and draft.dropped:
+                warnings.append(
+                    f"Sentences left out, as no passage supports them: {draft.dropped}."
+                )
+            elif not (draft.text or draft.abstained):
+                warnings.append("No passage supports what the chat model wrote. Quoting instead.")
+    written = bool(draft.text)
+    if not (written or draft.abstained):
+        compose.quote(draft, result.query, passages)
+    if not draft.citations:
+        draft.add(DECLINED)
+    return Answer(
+        answered=bool(draft.citations),
+        answer=draft.text,
+        citations=draft.citations,
+        kind="written" if written else "quoted" if draft.citations else "declined",
+        strength=evidence.strength(result),
+        dropped=draft.dropped,
+        warnings=warnings,
+    )

@@ -1,0 +1,84 @@
+"""OpenAI, Azure OpenAI and the servers that copy their chat completions API."""
+
+import os
+from collections.abc import Generator
+
+import openai
+
+from docmill.embed.openai_errors import translate
+from docmill.errors import DocmillError, PassingFault, Refused
+from docmill.settings import Settings
+
+_SILENT_SECONDS = 120
+_CONNECT_SECONDS = 5
+_RETRIES = 2
+_AZURE_API_VERSION = "2024-10-21"
+_CUT_SHORT = {"length": "reached its token limit", "content_filter": "was stopped by a filter"}
+_REWORDED = {
+    " Set embedder_max_tokens to what the model reads.": "",
+    "embedding model": "chat model",
+    "embedder": "chat model",
+}
+
+
+class OpenAIChat:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._name = name
+
+    def stream(
+        self, instructions: str, message: str, max_tokens: int
+    ) -> Generator[str, None, None]:
+        timeout = openai.Timeout(_SILENT_SECONDS, connect=_CONNECT_SECONDS)
+        finish = None
+        try:
+            with (
+                self._connect().with_options(max_retries=_RETRIES, timeout=timeout) as client,
+                client.chat.completions.create(
+                    model=self._name,
+                    messages=[
+                        {"role": "system", "content": instructions},
+                        {"role": "user", "content": message},
+                    ],
+                    max_completion_tokens=max_tokens,
+                    stream=True,
+                ) as chunks,
+            ):
+                # Azure sends its filters' verdicts as chunks with no choice, or with no delta.
+                for choice in (choice for chunk in chunks for choice in chunk.choices or ()):
+                    finish = choice.finish_reason or finish
+                    if choice.delta and choice.delta.content:
+                        yield choice.delta.content
+        except openai.APIError as error:
+            raise _fault(error, self._name) from None
+        except (AttributeError, ValueError):
+            raise PassingFault(f"The chat model {self._name} sent no valid stream.") from None
+        if finish is None or finish in _CUT_SHORT:
+            what = _CUT_SHORT.get(finish or "", "broke off")
+            raise PassingFault(f"The chat model {self._name} {what}.")
+
+    def _connect(self) -> openai.OpenAI:
+        key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
+        if not (key or url):
+            raise Refused("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server.")
+        return openai.OpenAI(api_key=key or "none", base_url=url or "https://api.openai.com/v1")
+
+
+class AzureChat(OpenAIChat):
+    def _connect(self) -> openai.OpenAI:
+        try:
+            return openai.AzureOpenAI(
+                api_version=os.environ.get("OPENAI_API_VERSION") or _AZURE_API_VERSION,
+                azure_endpoint=os.environ["AZURE_OPENAI_ENDPOINT"],
+            )
+        except (KeyError, openai.OpenAIError):
+            raise Refused(
+                "Set AZURE_OPENAI_ENDPOINT, and AZURE_OPENAI_API_KEY or AZURE_OPENAI_AD_TOKEN."
+            ) from None
+
+
+def _fault(error: openai.APIError, name: str) -> DocmillError:
+    fault = translate(error, name)
+    message = str(fault)
+    for embedders, ours in _REWORDED.items():
+        message = message.replace(embedders, ours)
+    return type(fault)(message)
