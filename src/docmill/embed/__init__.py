@@ -1,4 +1,4 @@
-"""Embedders by name: `local:MODEL`, `openai:MODEL` or `azure:DEPLOYMENT`."""
+"""Embedders by name: `local:MODEL`, `openai:MODEL`, `azure:DEPLOYMENT` or `bedrock:MODEL`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ BACK_ENDS = {
     "local": "docmill.embed.local:LocalEmbedder",
     "openai": "docmill.embed.openai_api:OpenAIEmbedder",
     "azure": "docmill.embed.openai_api:AzureEmbedder",
+    "bedrock": "docmill.embed.bedrock:BedrockEmbedder",
 }
 
 

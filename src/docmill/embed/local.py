@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from docmill.embed.base import Limits, Vectors, unit_vectors
+from docmill.embed.graph import Graph
 from docmill.embed.model_folder import ModelFolder, open_model
 from docmill.embed.tokens import Tokenizer, token_ids
 from docmill.errors import UsageError
@@ -17,12 +17,6 @@ _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "max": lambda states: states.max(axis=0),
     "cls": lambda states: states[0].copy(),
     "lasttoken": lambda states: states[-1].copy(),
-}
-_INPUTS: dict[str, Callable[[Any], Any]] = {
-    "input_ids": lambda ids: ids,
-    "attention_mask": np.ones_like,
-    "token_type_ids": np.zeros_like,
-    "position_ids": lambda ids: np.arange(ids.size, dtype=np.int64)[None],
 }
 _POOLED_OUTPUT = "sentence_embedding"
 
@@ -72,40 +66,19 @@ class LocalEmbedder:
 
 
 class _Network:
-    """One text an inference: int8 activations are scaled over all that shares a batch."""
-
     def __init__(self, model: ModelFolder) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Threads that each run a text scale better than threads that share one.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        # Without VNNI, products of full-range int8 weights saturate; this widens those alone.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(
-                model.graph, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # onnxruntime's errors share no base class.
-            raise UsageError(f"Cannot load {model.graph}: {error}") from None
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        outputs = [each.name for each in self._session.get_outputs()]
-        self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
+        self._graph = graph = Graph(model.graph)
+        self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in graph.outputs else graph.outputs[0]
         self._pooling = model.pooling
-        unmet = [f"the input {name}" for name in self._inputs if name not in _INPUTS]
         if self._output != _POOLED_OUTPUT:
+            needs = f"Cannot run {model.graph}: it needs"
             if model.pooling not in _POOLINGS:
-                unmet.append(f"{model.pooling} pooling")
+                raise UsageError(f"{needs} {model.pooling} pooling.")
             if model.has_dense_layer:
-                unmet.append("a dense layer that its graph leaves out")
-        if unmet:
-            raise UsageError(f"Cannot run {model.graph}: it needs {unmet[0]}.")
+                raise UsageError(f"{needs} a dense layer that its graph leaves out.")
 
     def run(self, tokens: list[int]) -> Vectors:
-        ids = np.array([tokens], np.int64)
-        feed = {name: _INPUTS[name](ids) for name in self._inputs}
-        states: Vectors = self._session.run([self._output], feed)[0][0]
+        states = self._graph.run(self._output, tokens)
         return states if states.ndim == 1 else _POOLINGS[self._pooling](states)
 
 

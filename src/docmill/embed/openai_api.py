@@ -7,15 +7,13 @@ import json
 import os
 import threading
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docmill.embed import hub
 from docmill.embed.base import BadVectors, Limits, Vectors, unit_vectors
-from docmill.embed.tokens import Tokenizer
-from docmill.errors import Refused, UsageError
+from docmill.embed.remote_tokenizer import remote_tokenizer
+from docmill.errors import Refused
 from docmill.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ class OpenAIEmbedder:
     def __init__(self, name: str, dimensions: int | None, settings: Settings) -> None:
         self._name = name
         self._dimensions = dimensions
-        self.tokenizer = _tokenizer(settings)
+        self.tokenizer = remote_tokenizer(settings, _INPUT_TOKENS)
         self.limits = Limits(_REQUEST_TEXTS, _REQUEST_TOKENS, settings.embed_concurrency)
         self._connecting = threading.Lock()
         self._client: openai.OpenAI | None = None
@@ -106,19 +104,3 @@ def _rows(body: bytes) -> list[Vectors]:
         ]
     except (AttributeError, KeyError, TypeError, ValueError):
         raise BadVectors("The embedder's answer is not a list of embeddings.") from None
-
-
-def _tokenizer(settings: Settings) -> Tokenizer:
-    max_tokens = settings.embedder_max_tokens or _INPUT_TOKENS
-    if settings.tokenizer is None:
-        return Tokenizer.estimating(max_tokens)
-    place = hub.locate(settings.tokenizer)
-    if not isinstance(place, Path):
-        place = hub.stored(place, settings.home / "models" / "tokenizers", _download_tokenizer)
-    return Tokenizer.from_file(place / "tokenizer.json" if place.is_dir() else place, max_tokens)
-
-
-def _download_tokenizer(repository: str, folder: Path) -> None:
-    hub.download(repository, folder, {"tokenizer.json"}.intersection)
-    if not (folder / "tokenizer.json").exists():
-        raise UsageError(f"{repository} has no tokenizer.json.")

@@ -11,7 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from docmill.embed.base import Embedder, ServerFailed, Throttled, Vectors
+import numpy as np
+
+from docmill.embed.base import BadVectors, Embedder, ServerFailed, Throttled, Vectors
 from docmill.embed.batching import batches
 from docmill.errors import DocumentFault, Outage, PassingFault
 
@@ -28,16 +30,18 @@ _CLOSED = "Embedding was stopped."
 
 @dataclass(eq=False)
 class _Call:
-    """One `send`. Each batch reports once: its vectors, its error, or None if it was dropped."""
+    """One `send`. Each batch reports once: the vectors that it got, and what stopped it."""
 
-    reports: SimpleQueue[Batch | BaseException | None] = field(default_factory=SimpleQueue)
+    reports: SimpleQueue[tuple[Batch | None, BaseException | None]] = field(
+        default_factory=SimpleQueue
+    )
     stopped: threading.Event = field(default_factory=threading.Event)
 
 
 class Sender:
     """Shared by threads, which it serves in the order they ask.
 
-    `gate()` is entered around each remote request. Throttling becomes an `Outage` after
+    `gate()` is entered around each remote batch. Throttling becomes an `Outage` after
     `patience` seconds without a success.
     """
 
@@ -68,13 +72,13 @@ class Sender:
         errors: list[BaseException] = []
         try:
             for _ in groups:
-                report = call.reports.get()
-                if isinstance(report, tuple):
-                    yield report
+                batch, error = call.reports.get()
+                if batch:
+                    yield batch
                 elif self._closed:
                     raise Outage(_CLOSED)
-                elif report is not None:
-                    errors.append(report)
+                if error:
+                    errors.append(error)
         finally:
             call.stopped.set()
             with self._lock:
@@ -89,7 +93,7 @@ class Sender:
             self._closed = True
             for call in self._calls:
                 call.stopped.set()
-                call.reports.put(None)
+                call.reports.put((None, Outage(_CLOSED)))
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _sizes(self, texts: Sequence[str]) -> list[int]:
@@ -100,19 +104,30 @@ class Sender:
         return list(map(max, by_bytes, self._embedder.tokenizer.count(texts)))
 
     def _work(self, call: _Call, indices: list[int], texts: list[str]) -> None:
+        requests = [[text] for text in texts] if self._embedder.limits.singly else [texts]
+        answers: list[Vectors] = []
+        failure: BaseException | None = None
         try:
-            vectors = self._embed(texts, call.stopped)
+            self._embed(requests, answers, call.stopped)
         except BaseException as error:
             if not _concerns_one_batch(error):
                 call.stopped.set()
-            call.reports.put(error)
+            failure = error
+        if not answers:
+            call.reports.put((None, failure))
+        elif len({answer.shape[1] for answer in answers}) > 1:
+            call.reports.put((None, BadVectors("The embedder's vectors differ in length.")))
         else:
-            call.reports.put(None if vectors is None else (indices, vectors))
+            vectors = np.concatenate(answers)
+            call.reports.put(((indices[: len(vectors)], vectors), failure))
 
-    def _embed(self, texts: list[str], stopped: threading.Event) -> Vectors | None:
+    def _embed(
+        self, requests: list[list[str]], answers: list[Vectors], stopped: threading.Event
+    ) -> None:
+        """Adds to `answers` as it goes, so that throttling midway repeats no request."""
         began = time.monotonic()
         back_off = _FIRST_BACK_OFF
-        while not stopped.is_set():
+        while len(answers) < len(requests) and not stopped.is_set():
             now = time.monotonic()
             patience_left = max(began, self._last_success) + self._patience - now
             if patience_left <= 0:
@@ -122,10 +137,12 @@ class Sender:
                 continue
             try:
                 with self._gate():
-                    # Waiting for the gate can outlast the reason to go through it.
-                    if stopped.is_set() or time.monotonic() < self._resume_at:
-                        continue
-                    vectors = self._embedder.embed(texts)
+                    for texts in requests[len(answers) :]:
+                        # Waiting for the gate can outlast the reason to go through it.
+                        if stopped.is_set() or time.monotonic() < self._resume_at:
+                            break
+                        answers.append(self._embedder.embed(texts))
+                        self._last_success, back_off = time.monotonic(), _FIRST_BACK_OFF
             except Throttled as error:
                 asked = error.retry_after
                 self._hold_off(back_off * random.uniform(1, 1.25) if asked is None else asked)
@@ -133,10 +150,6 @@ class Sender:
             except ServerFailed as error:
                 stopped.wait(min(error.retry_after or 0, patience_left))
                 raise
-            else:
-                self._last_success = time.monotonic()
-                return vectors
-        return None
 
     def _hold_off(self, seconds: float) -> None:
         seconds = min(max(seconds, _SHORTEST_WAIT), self._patience)

@@ -69,6 +69,16 @@ def token_ids(file: Path, text: str, *, special: bool = False) -> list[int]:
     return encoding.ids
 
 
+def pair_ids(file: Path, first: str, second: str, length: int) -> tuple[list[int], list[int]]:
+    """Token and type ids of two texts read together, the longer one cut until they fit."""
+    from tokenizers import Truncation
+
+    encoding = _compiled(file).encode(
+        (first, second), encode_special_tokens=True, padding=None, truncation=Truncation(length)
+    )
+    return encoding.ids, encoding.type_ids
+
+
 @cache
 def _compiled(file: Path) -> CompiledTokenizer:
     import tokenizers
