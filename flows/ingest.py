@@ -1,27 +1,28 @@
 """The ingest flow: everything that the ledger has due, group by group."""
 
 import threading
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import nullcontext, suppress
-from contextvars import copy_context
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 from prefect import flow
 from prefect.client.schemas import State
 from prefect.runtime import flow_run
 
-from docmill.db import generations
+from docmill.db.generations import Superseded
 from docmill.errors import SystemFault
+from docmill.flows.lanes import in_lanes
 from docmill.flows.session import caller
 from docmill.flows.summary import conclude, run_name
-from docmill.pipeline.run import Job, Run
+from docmill.pipeline.ingest_run import IngestRun
+from docmill.pipeline.run import Job
 from docmill.results import RunOutcome
 from docmill.tasks.limits import embedding_gate
+from docmill.tasks.migration import prepare_next
 from docmill.tasks.stages import check, embed, extract, index, parse
 from docmill.tasks.upkeep import tidy
 
-# More groups than cores are under way, so that one parses while another embeds.
-SPARE_LANES = 2
 POLL_SECONDS = 0.2
 
 
@@ -29,56 +30,47 @@ POLL_SECONDS = 0.2
 def ingest(tenant: str, sources: list[str]) -> State[RunOutcome]:
     # Great Expectations takes seconds to import, which the first files' parsing can hide.
     threading.Thread(target=import_module, args=["docmill.quality.suites"]).start()
-    run = _start(tenant, sources)
+    runtime, on_progress = caller.get().runtime, caller.get().on_progress
+    gates = partial(embedding_gate, settings=runtime.settings)
     paused = None
-    try:
-        with run.leases.held():
-            _drain(run)
-        tidy(run)
-    except SystemFault as fault:
-        paused = str(fault)
-        with suppress(SystemFault):
-            run.leases.explain_wait(f"Waiting: {paused}")
-    finally:
-        run.sender.close()
+    with closing(IngestRun(runtime, tenant, sources, gates, flow_run.id, on_progress)) as run:
+        try:
+            with run.leases.held():
+                in_lanes(run, _lane)
+            tidy(run, run.active())
+        except SystemFault as fault:
+            paused = str(fault)
+            with suppress(SystemFault):
+                run.leases.explain_wait(f"Waiting: {paused}")
     return conclude(run, paused)
 
 
-def process(run: Run, group: list[Job]) -> None:
+def process(run: IngestRun, group: list[Job]) -> None:
     group = parse(run, group)
     group = extract(run, group)
     group = check(run, group)
     group = embed(run, group)
+    prepare_next(run, group)
     index(run, group)
 
 
-def _start(tenant: str, sources: list[str]) -> Run:
-    runtime = caller.get().runtime
-    with runtime.database.connection() as connection:
-        generation = generations.active(connection, tenant)
-    assert generation
-    remote = runtime.embedder(generation.design).remote
-    gate = embedding_gate(generation.design.embedder, runtime.settings) if remote else nullcontext
-    return Run(runtime, generation, sources, gate, flow_run.id, caller.get().on_progress)
-
-
-def _drain(run: Run) -> None:
-    count = run.settings.workers + SPARE_LANES
-    with ThreadPoolExecutor(count, "docmill-lane") as threads:
-        lanes = [threads.submit(copy_context().run, _lane, run) for _ in range(count)]
-        try:
-            for lane in wait(lanes, return_when=FIRST_EXCEPTION).done:
-                lane.result()
-        except BaseException:
-            run.stop()
-            raise
-
-
-def _lane(run: Run) -> None:
+def _lane(run: IngestRun) -> None:
     while not run.stopping.is_set():
         if (group := run.next_group()) is not None:
-            process(run, group)
+            _process_across_cutovers(run, group)
         elif run.leases.held_by_others():
             run.stopping.wait(POLL_SECONDS)  # until they finish, or their leases lapse
         else:
             return
+
+
+def _process_across_cutovers(run: IngestRun, group: list[Job]) -> None:
+    while group:
+        try:
+            return process(run, group)
+        except Superseded:
+            target = run.target(run.active())
+            group = [
+                replace(j, target=target, also=None) for j in group if "error" not in j.verdict
+            ]
+    return None

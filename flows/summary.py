@@ -9,7 +9,8 @@ from prefect.client.schemas import State
 from prefect.states import Completed, Failed
 
 from docmill.flows.session import caller
-from docmill.pipeline.run import Run
+from docmill.pipeline.ingest_run import IngestRun
+from docmill.pipeline.migration_results import MigrationReport, TenantMigration
 from docmill.results import RunOutcome
 from docmill.storage.folder import path_of
 
@@ -25,7 +26,7 @@ def run_name() -> str:
     return f"{name}{more} for {flow_run.parameters['tenant']}"
 
 
-def conclude(run: Run, paused: str | None) -> State[Any]:
+def conclude(run: IngestRun, paused: str | None) -> State[Any]:
     """A run with failed documents ends Failed, so that it stands out in the list."""
     progress = run.progress
     counts = progress.model_dump(exclude={"due"})
@@ -41,7 +42,7 @@ def conclude(run: Run, paused: str | None) -> State[Any]:
         table = _table(["expectation", "documents passed", "documents failed"], results)
         create_markdown_artifact(table, "quality-checks", "Quality checks")
 
-    url = f"{caller.get().ui_url}/runs/flow-run/{run.flow_run}"
+    url = _url(run.flow_run)
     outcome = RunOutcome(parsed=progress.parsed, embedded=progress.embedded, paused=paused, url=url)
     message = f"{progress.indexed} indexed, {progress.failed} failed."
     if paused:
@@ -49,6 +50,24 @@ def conclude(run: Run, paused: str | None) -> State[Any]:
     if run.failures:
         return Failed(name="DocumentsFailed", message=message, data=outcome)
     return Completed(message=message, data=outcome)
+
+
+def conclude_migration(results: list[TenantMigration], flow_run: str | None) -> State[Any]:
+    report = MigrationReport(tenants=results, run_url=_url(flow_run))
+    header = ["tenant", "outcome", "indexed", "embedded", "failed", "detail"]
+    rows = (
+        [r.tenant, r.outcome, r.indexed, r.embedded, len(r.failures), r.detail or ""]
+        for r in results[:MOST_ROWS]
+    )
+    create_markdown_artifact(_table(header, rows), "migration-summary", "Summary")
+    if held := report.held_back:
+        message = f"{len(held)} of {len(results)} tenants did not cut over."
+        return Failed(name="HeldBack", message=message, data=report)
+    return Completed(data=report)
+
+
+def _url(flow_run: str | None) -> str:
+    return f"{caller.get().ui_url}/runs/flow-run/{flow_run}"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

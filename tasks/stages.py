@@ -7,7 +7,7 @@ A hit counts only while what it stands for is still in the store or the database
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic
 
 from prefect import Task, task
 from prefect.client.schemas import State, TaskRun
@@ -17,7 +17,7 @@ from docmill.db import index as index_tables
 from docmill.digest import digest
 from docmill.errors import DocumentFault, Outage, PassingFault
 from docmill.pipeline import stages
-from docmill.pipeline.blame import Stage, drop_culprits
+from docmill.pipeline.blame import R, Stage, drop_culprits
 from docmill.pipeline.run import Job, Run, Verdicts
 from docmill.pipeline.work import Changed
 
@@ -26,12 +26,12 @@ Group = Sequence[Job]
 
 
 @dataclass(frozen=True)
-class StageTask:
-    stage: Stage
-    depends_on: Callable[[Run, Job], object]
-    exists: Callable[[Run, Group], bool]
+class StageTask(Generic[R]):
+    stage: Stage[R]
+    depends_on: Callable[[R, Job], object]
+    exists: Callable[[R, Group], bool]
 
-    def __call__(self, run: Run, jobs: list[Job]) -> list[Job]:
+    def __call__(self, run: R, jobs: list[Job]) -> list[Job]:
         """Returns the jobs that passed. The others have been failed, each with its own cause."""
         while jobs:
             try:
@@ -52,7 +52,7 @@ class StageTask:
             cache_result_in_memory=False,
         )(self.stage)
 
-    def _task_for(self, run: Run, jobs: Group) -> Task[..., Verdicts]:
+    def _task_for(self, run: R, jobs: Group) -> Task[..., Verdicts]:
         name = self._task.name
         key = f"{name}-{digest(run.prefix, sorted(digest(self.depends_on(run, j)) for j in jobs))}"
         others = f" and {len(jobs) - 1} more" if len(jobs) > 1 else ""
@@ -86,12 +86,14 @@ def _extracted(run: Run, jobs: Group) -> bool:
 
 
 def _version(job: Job) -> tuple[Any, int]:
-    return job.claim.id, job.claim.latest_version + 1
+    return job.claim.id, job.claim.version
 
 
 def _live(run: Run, jobs: Group) -> bool:
     with run.database.connection() as connection:
-        return index_tables.all_live(connection, run.generation, list(map(_version, jobs)))
+        return index_tables.all_live(
+            connection, jobs[0].target.generation, list(map(_version, jobs))
+        )
 
 
 parse = StageTask(stages.parse, lambda run, job: job.ir_key, _parsed)
@@ -99,11 +101,11 @@ extract = StageTask(stages.extract, lambda run, job: job.blocks_key, _extracted)
 check = StageTask(stages.check, lambda run, job: (job.blocks_key, run.runtime.recipe), _extracted)
 embed = StageTask(
     stages.embed,
-    lambda run, job: (job.blocks_key, run.generation.space_id),
+    lambda run, job: (job.blocks_key, job.target.generation.space_id),
     lambda run, jobs: not stages.texts_without_vectors(run, jobs),
 )
 index = StageTask(
     stages.index,
-    lambda run, job: (job.blocks_key, str(_version(job)), run.generation.id),
+    lambda run, job: (job.blocks_key, str(_version(job)), job.target.generation.id),
     _live,
 )

@@ -1,10 +1,16 @@
 """Tenants, and the generations whose partitions hold their index."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from psycopg import sql
 
 from docmill.db.connection import Connection
+from docmill.errors import SystemFault
+
+
+class Superseded(SystemFault):
+    """The work was for a generation that has since been replaced, given up or dropped."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,10 @@ class Design:
     dimensions: int | None
     chunking: str
     block_tokens: int
+
+    @property
+    def cuts_by_vectors(self) -> bool:
+        return self.chunking == "semantic"
 
 
 @dataclass(frozen=True)
@@ -30,32 +40,54 @@ class Generation:
     """The tenant's, when this was read."""
 
 
-def active(connection: Connection, tenant: str) -> Generation | None:
-    row = connection.execute(
-        """SELECT g.id, t.id, s.id, s.dimensions, t.revision,
-                  s.embedder, s.requested_dimensions, g.chunking, g.block_tokens
-           FROM docmill.tenants t
-           JOIN docmill.generations g ON g.id = t.active_generation
-           JOIN docmill.spaces s ON s.id = g.space_id
-           WHERE t.name = %s""",
+class Live(NamedTuple):
+    """The ids of the generations that a commit fills."""
+
+    active: int
+    next: int | None
+
+
+def tenants(connection: Connection) -> list[str]:
+    return [name for (name,) in connection.execute("SELECT name FROM docmill.tenants ORDER BY 1")]
+
+
+def of_tenant(connection: Connection, tenant: str, which: str = "true") -> list[Generation]:
+    rows = connection.execute(
+        f"""SELECT g.id, t.id, s.id, s.dimensions, t.revision,
+                   s.embedder, s.requested_dimensions, g.chunking, g.block_tokens
+            FROM docmill.tenants t
+            JOIN docmill.generations g ON g.tenant_id = t.id AND {which}
+            JOIN docmill.spaces s ON s.id = g.space_id
+            WHERE t.name = %s ORDER BY g.id""",
         [tenant],
-    ).fetchone()
-    if row is None:
-        return None
-    generation_id, tenant_id, space_id, dimensions, revision, *design = row
-    return Generation(
-        generation_id, tenant, tenant_id, space_id, Design(*design), dimensions, revision
     )
+    return [
+        Generation(number, tenant, tenant_id, space_id, Design(*design), dimensions, revision)
+        for number, tenant_id, space_id, dimensions, revision, *design in rows
+    ]
 
 
-def lock_tenant(connection: Connection, tenant_id: int) -> int:
-    """Opens every transaction that changes what a search sees; returns the active generation."""
-    [(generation_id,)] = connection.execute(
+def active(connection: Connection, tenant: str) -> Generation | None:
+    return next(iter(of_tenant(connection, tenant, "g.id = t.active_generation")), None)
+
+
+def following(connection: Connection, tenant: str) -> Generation | None:
+    """The one that a migration is building."""
+    return next(iter(of_tenant(connection, tenant, "g.id = t.next_generation")), None)
+
+
+def previous(connection: Connection, tenant: str) -> Generation | None:
+    return next(iter(of_tenant(connection, tenant, "g.id = t.previous_generation")), None)
+
+
+def lock_tenant(connection: Connection, tenant_id: int) -> Live:
+    """Opens every transaction that changes what a search sees."""
+    [row] = connection.execute(
         """UPDATE docmill.tenants SET revision = revision + 1 WHERE id = %s
-           RETURNING active_generation""",
+           RETURNING active_generation, next_generation""",
         [tenant_id],
     )
-    return int(generation_id)
+    return Live(*row)
 
 
 def start(connection: Connection, tenant: str, design: Design) -> Generation:
@@ -65,6 +97,16 @@ def start(connection: Connection, tenant: str, design: Design) -> Generation:
            ON CONFLICT (name) DO UPDATE SET revision = tenants.revision + 1 RETURNING id""",
         [tenant],
     )
+    connection.execute(
+        "UPDATE docmill.tenants SET active_generation = %s WHERE id = %s",
+        [add(connection, tenant_id, design), tenant_id],
+    )
+    generation = active(connection, tenant)
+    assert generation
+    return generation
+
+
+def add(connection: Connection, tenant_id: int, design: Design) -> int:
     [(space_id,)] = connection.execute(
         """INSERT INTO docmill.spaces (tenant_id, embedder, requested_dimensions)
            VALUES (%s, %s, %s)
@@ -79,13 +121,9 @@ def start(connection: Connection, tenant: str, design: Design) -> Generation:
     )
     for table, key in ("vectors", space_id), ("blocks", generation_id), ("postings", generation_id):
         _add_partition(connection, table, key)
-    connection.execute(
-        "UPDATE docmill.tenants SET active_generation = %s WHERE id = %s",
-        [generation_id, tenant_id],
-    )
-    generation = active(connection, tenant)
-    assert generation
-    return generation
+    if design.cuts_by_vectors:
+        _add_partition(connection, "passages", space_id)
+    return int(generation_id)
 
 
 def partition(table: str, key: int) -> sql.Identifier:

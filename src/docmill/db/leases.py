@@ -27,9 +27,15 @@ class Claim(NamedTuple):
     uri: str
     name: str
     size: int
-    latest_version: int
-    attempts: int
-    lease_number: int
+    version: int
+    """The one that this work is for."""
+    attempts: int = 0
+    lease_number: int = 0
+
+
+def leading_group(claims: list[Claim]) -> list[Claim]:
+    fitting = sum(total <= GROUP_BYTES for total in accumulate(claim.size for claim in claims))
+    return claims[: max(1, fitting)]
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,7 @@ class Leases:
         """The next group. Groups form the same way on every run, so their cache keys recur."""
         with self._claiming, self._database.transaction() as connection:
             rows = connection.execute(
-                f"""SELECT id, uri, name, size, latest_version, attempts, lease_number + 1
+                f"""SELECT id, uri, name, size, latest_version + 1, attempts, lease_number + 1
                     FROM docmill.documents d
                     WHERE {UNFINISHED} AND (lease_holder IS NULL OR (
                         lease_holder <> %(holder)s AND (lease_until < now()
@@ -94,9 +100,7 @@ class Leases:
                     ORDER BY due_at, uri LIMIT {GROUP_FILES} FOR UPDATE SKIP LOCKED""",
                 self._terms,
             ).fetchall()
-            due = [Claim(*row) for row in rows]
-            fitting = sum(total <= GROUP_BYTES for total in accumulate(c.size for c in due))
-            group = due[: max(1, fitting)]
+            group = leading_group([Claim(*row) for row in rows])
             connection.execute(
                 """UPDATE docmill.documents
                    SET status = 'PROCESSING', lease_holder = %(holder)s,

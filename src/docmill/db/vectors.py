@@ -1,6 +1,7 @@
 """A tenant's vectors, keyed on the model and the exact text embedded."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
 from uuid import UUID
 
 import numpy as np
@@ -8,16 +9,25 @@ from numpy.typing import NDArray
 from pgvector import HalfVector
 
 from docmill.db.connection import Connection
-from docmill.db.generations import Generation
+from docmill.db.generations import Generation, Superseded
 from docmill.db.index import copy_into
 from docmill.errors import Refused
 
 MOST_DIMENSIONS = 4_000  # what HNSW indexes as halfvec
+DROPPED = "Some vectors were dropped during this run. Run it again."
+
+Table = Literal["vectors", "passages"]
+"""Those that searches read, or those by which semantic chunking cuts."""
 
 
-def missing(connection: Connection, generation: Generation, hashes: Collection[UUID]) -> set[UUID]:
+def missing(
+    connection: Connection,
+    generation: Generation,
+    hashes: Collection[UUID],
+    table: Table = "vectors",
+) -> set[UUID]:
     present = connection.execute(
-        "SELECT text_hash FROM docmill.vectors WHERE space_id = %s AND text_hash = ANY (%b)",
+        f"SELECT text_hash FROM docmill.{table} WHERE space_id = %s AND text_hash = ANY (%b)",
         [generation.space_id, list(hashes)],
         binary=True,
     ).fetchall()
@@ -25,28 +35,53 @@ def missing(connection: Connection, generation: Generation, hashes: Collection[U
 
 
 def add(
-    connection: Connection, generation: Generation, vectors: Mapping[UUID, NDArray[np.float32]]
+    connection: Connection,
+    generation: Generation,
+    vectors: Mapping[UUID, NDArray[np.float32]],
+    table: Table = "vectors",
 ) -> None:
     """Locks the space first, as COPY cannot pass over a row that another worker has added."""
-    size = len(next(iter(vectors.values())))
-    if size > MOST_DIMENSIONS:
-        raise Refused(
-            f"The embedder gives {size} dimensions, and the index holds {MOST_DIMENSIONS} at most. "
-            "Set DOCMILL_DIMENSIONS."
-        )
-    [(dimensions,)] = connection.execute(
-        """UPDATE docmill.spaces SET dimensions = coalesce(dimensions, %s) WHERE id = %s
-           RETURNING dimensions""",
-        [size, generation.space_id],
-    )
-    if any(len(vector) != dimensions for vector in vectors.values()):
-        raise other_model(generation, size, dimensions)
-    wanted = missing(connection, generation, vectors.keys())
-    with connection.cursor().copy(copy_into("vectors", generation.space_id)) as copy:
+    for size in {len(vector) for vector in vectors.values()}:
+        fix_dimensions(connection, generation, size)
+    wanted = missing(connection, generation, vectors.keys(), table)
+    with connection.cursor().copy(copy_into(table, generation.space_id)) as copy:
         copy.set_types(["int4", "int4", "uuid", "bytea"])
         for text_hash in wanted:
             packed = HalfVector(vectors[text_hash]).to_binary()
             copy.write_row((generation.space_id, generation.tenant_id, text_hash, packed))
+
+
+def of_passages(
+    connection: Connection, generation: Generation, hashes: Sequence[UUID]
+) -> NDArray[np.float32]:
+    rows = connection.execute(
+        """SELECT halfvec_send(embedding)
+           FROM unnest(%b::uuid[]) WITH ORDINALITY AS wanted (text_hash, place)
+           JOIN docmill.passages USING (text_hash) WHERE space_id = %s ORDER BY place""",
+        [list(hashes), generation.space_id],
+        binary=True,
+    ).fetchall()
+    if len(rows) != len(hashes):
+        raise Superseded(DROPPED)
+    return np.array([HalfVector.from_binary(packed).to_numpy() for (packed,) in rows], np.float32)
+
+
+def fix_dimensions(connection: Connection, generation: Generation, size: int) -> None:
+    """The first answer of a model settles the size of its vectors."""
+    if size > MOST_DIMENSIONS:
+        raise Refused(
+            f"The embedder gives {size} dimensions, and the index holds {MOST_DIMENSIONS} at most. "
+            "Set DOCMILL_DIMENSIONS, or give `migrate` --dimensions."
+        )
+    row = connection.execute(
+        """UPDATE docmill.spaces SET dimensions = coalesce(dimensions, %s) WHERE id = %s
+           RETURNING dimensions""",
+        [size, generation.space_id],
+    ).fetchone()
+    if row is None:
+        raise Superseded(DROPPED)
+    if row[0] != size:
+        raise other_model(generation, size, row[0])
 
 
 def other_model(generation: Generation, given: int, held: int) -> Refused:

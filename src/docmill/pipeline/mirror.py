@@ -45,7 +45,7 @@ class Plan:
 def mirror(runtime: Runtime, request: Request) -> Plan:
     with runtime.database.transaction() as connection:
         ledger.lock_listing(connection, request.tenant)
-        generation = generation_for(connection, request.tenant, runtime.settings)
+        generation = generation_for(connection, request.tenant, runtime)
     with runtime.database.transaction() as connection:
         ledger.lock_listing(connection, request.tenant)
         plan = _Mirror(runtime, request, connection, generation).apply()

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate
 from typing import Any
 from uuid import UUID
 
 from docmill.db import index as index_tables
 from docmill.db import vectors
-from docmill.db.generations import lock_tenant
+from docmill.db.generations import Superseded, lock_tenant
+from docmill.digest import text_hash
 from docmill.embed.base import Vectors
-from docmill.errors import DocumentFault, Outage, PassingFault, Refused
-from docmill.pipeline import work
+from docmill.errors import DocumentFault, Outage, PassingFault
+from docmill.pipeline import embedding, work
+from docmill.pipeline.batch import Batch
+from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts
 from docmill.quality.rules import BUILT_IN, meaning
-
-VECTORS_A_WRITE = 512
 
 
 class FileFaults(PassingFault):
@@ -48,10 +48,10 @@ def parse(run: Run, jobs: Sequence[Job]) -> Verdicts:
 def extract(run: Run, jobs: Sequence[Job]) -> Verdicts:
     def extract_one(job: Job) -> None:
         if not run.store.exists(job.blocks_key):
-            method = run.generation.design.chunking
-            run.pool.run(
-                None, work.extract, run.store, job.ir_key, method, run.budget, job.blocks_key
-            )
+            design = job.target.generation.design
+            meanings = _passage_vectors(run, job) if design.cuts_by_vectors else None
+            arguments = job.ir_key, design.chunking, job.target.budget, meanings, job.blocks_key
+            run.pool.run(None, work.extract, run.store, *arguments)
 
     return _each_content(run, jobs, extract_one)
 
@@ -81,46 +81,27 @@ def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
 
 
 def embed(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    wanted = texts_without_vectors(run, jobs)
-    while wanted:
-        with run.turns.take(wanted) as ours:
-            with run.database.connection() as connection:
-                missing = vectors.missing(connection, run.generation, ours)
-            _embed(
-                run, {text_hash: text for text_hash, text in wanted.items() if text_hash in missing}
-            )
-        wanted = {text_hash: text for text_hash, text in wanted.items() if text_hash not in ours}
+    embedding.ensure(run, jobs[0].target, texts_without_vectors(run, jobs))
     return {}
 
 
-def index(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    """Swaps each document's version in one transaction, if its lease still holds."""
-    generation = run.generation
-    names, keys = [job.claim.name for job in jobs], [job.blocks_key for job in jobs]
-    rows, segment = run.pool.run(None, work.index_rows, run.store, names, keys)
-    offsets = list(accumulate(map(len, rows), initial=0))
+def index(run: IngestRun, jobs: Sequence[Job]) -> Verdicts:
+    """Swaps each document's version in one transaction, if its lease still holds.
+
+    During a migration, that transaction fills both generations.
+    """
+    target = jobs[0].target
+    batches = {target.generation.id: Batch(run, target, jobs)}
+    if also := jobs[0].also:
+        batches[also.generation.id] = Batch(run, also, jobs)
     with run.database.transaction() as connection:
-        if lock_tenant(connection, generation.tenant_id) != generation.id:
-            raise Refused("The tenant's embedder changed during this run. Run it again.")
-        if vectors.missing(connection, generation, {r.text_hash for each in rows for r in each}):
-            raise PassingFault("Some of its vectors are missing.")
+        live = lock_tenant(connection, target.generation.tenant_id)
+        if live.active not in batches:
+            raise Superseded("A migration cut over. The group goes on in the new generation.")
         versions = run.leases.end(connection, [run.ending(job) for job in jobs])
-        first = index_tables.reserve_positions(connection, generation, offsets[-1])
-        placements = [
-            index_tables.Placement(
-                job.claim.id,
-                versions[job.claim.id],
-                first + offsets[at],
-                segment.length(offsets[at], offsets[at + 1]),
-                rows[at],
-            )
-            for at, job in enumerate(jobs)
-            if job.claim.id in versions
-        ]
         index_tables.withdraw(connection, list(versions))
-        index_tables.place(connection, generation, placements)
-        if placements:
-            index_tables.add_segment(connection, generation, segment.placed_at(first))
+        for generation in batches.keys() & set(live):
+            batches[generation].place(connection, versions)
     run.tally([job for job in jobs if job.claim.id in versions])
     return {}
 
@@ -133,36 +114,22 @@ def refusal_key(job: Job) -> str:
 def texts_without_vectors(run: Run, jobs: Sequence[Job]) -> dict[UUID, str]:
     texts = run.pool.run(None, work.texts_to_embed, run.store, [job.blocks_key for job in jobs])
     with run.database.connection() as connection:
-        missing = vectors.missing(connection, run.generation, texts.keys())
-    return {text_hash: text for text_hash, text in texts.items() if text_hash in missing}
+        missing = vectors.missing(connection, jobs[0].target.generation, texts.keys())
+    return {key: text for key, text in texts.items() if key in missing}
 
 
-def probe_embedder(run: Run) -> None:
-    """If it fails on a harmless word as well, the fault is no document's."""
+def _passage_vectors(run: Run, job: Job) -> Vectors:
+    """Always as stored, so that a repeat cuts where the first try did."""
+    target = job.target
+    texts = run.pool.run(None, work.passages, run.store, job.ir_key, target.budget)
+    hashes = list(map(text_hash, texts))
     try:
-        list(run.sender.send(["docmill"]))
-    except (PassingFault, DocumentFault) as fault:
-        raise Outage(f"The embedder fails on every request. {fault}") from None
-
-
-def _embed(run: Run, texts: dict[UUID, str]) -> None:
-    hashes = list(texts)
-    unsaved: dict[UUID, Vectors] = {}
-
-    def save() -> None:
-        if unsaved:
-            with run.database.transaction() as connection:
-                vectors.add(connection, run.generation, unsaved)
-            unsaved.clear()
-
-    try:
-        for indices, batch in run.sender.send(list(texts.values())):
-            unsaved.update(zip((hashes[at] for at in indices), batch, strict=True))
-            run.count(embedded=len(indices))
-            if run.embedder.remote or len(unsaved) >= VECTORS_A_WRITE:
-                save()
-    finally:
-        save()  # what was paid for is kept, whatever became of the rest
+        embedding.ensure(run, target, dict(zip(hashes, texts, strict=True)), "passages")
+    except (PassingFault, DocumentFault):
+        embedding.probe(target.sender)
+        raise
+    with run.database.connection() as connection:
+        return vectors.of_passages(connection, target.generation, hashes)
 
 
 def _each_content(run: Run, jobs: Sequence[Job], step: Callable[[Job], None]) -> Verdicts:

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from docmill.blocks import BLOCK_LIST, Block
 from docmill.digest import text_hash
+from docmill.embed.base import Vectors
 from docmill.errors import PassingFault
 from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
@@ -52,8 +53,21 @@ def parse(store: FolderStore, uri: str, sha256: str, options: ParseOptions, ir_k
     store.write(ir_key, document.model_dump_json(exclude_defaults=True).encode())
 
 
-def extract(store: FolderStore, ir_key: str, method: str, budget: Budget, blocks_key: str) -> None:
-    blocks = extract_blocks(read_ir(store, ir_key), method, budget)
+def passages(store: FolderStore, ir_key: str, budget: Budget) -> list[str]:
+    from docmill.extract import semantic
+
+    return semantic.passages(read_ir(store, ir_key), budget)
+
+
+def extract(
+    store: FolderStore,
+    ir_key: str,
+    method: str,
+    budget: Budget,
+    vectors: Vectors | None,
+    blocks_key: str,
+) -> None:
+    blocks = extract_blocks(read_ir(store, ir_key), method, budget, vectors=vectors)
     store.write(blocks_key, BLOCK_LIST.dump_json(blocks))
 
 

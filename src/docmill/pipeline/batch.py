@@ -1,0 +1,42 @@
+"""A group's rows for one generation, made before the tenant is locked and written under it."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from uuid import UUID
+
+from docmill.db import index, vectors
+from docmill.db.connection import Connection
+from docmill.db.generations import Superseded
+from docmill.pipeline import work
+from docmill.pipeline.run import Job, Run
+from docmill.pipeline.target import Target
+
+
+class Batch:
+    def __init__(self, run: Run, target: Target, jobs: Sequence[Job]) -> None:
+        self._generation, self._jobs = target.generation, jobs
+        names = [job.claim.name for job in jobs]
+        keys = [target.blocks_key(job.ir_key) for job in jobs]
+        self.rows, self._segment = run.pool.run(None, work.index_rows, run.store, names, keys)
+
+    def place(self, connection: Connection, versions: Mapping[UUID, int]) -> None:
+        """Writes those of its documents that `versions` names."""
+        hashes = {row.text_hash for rows in self.rows for row in rows}
+        if vectors.missing(connection, self._generation, hashes):
+            raise Superseded(vectors.DROPPED)
+        offsets = list(accumulate(map(len, self.rows), initial=0))
+        first = index.reserve_positions(connection, self._generation, offsets[-1])
+        placements = [
+            index.Placement(
+                job.claim.id,
+                versions[job.claim.id],
+                first + offsets[at],
+                self._segment.length(offsets[at], offsets[at + 1]),
+                self.rows[at],
+            )
+            for at, job in enumerate(self._jobs)
+            if job.claim.id in versions
+        ]
+        if placements:
+            index.place(connection, self._generation, placements)
+            index.add_segment(connection, self._generation, self._segment.placed_at(first))

@@ -1,0 +1,95 @@
+"""One run over a tenant's due documents, under leases."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from docmill.db import generations
+from docmill.db.generations import Generation
+from docmill.db.leases import Claim, Ending, Leases
+from docmill.digest import digest
+from docmill.errors import DocmillError, DocumentFault, PassingFault
+from docmill.parse.formats import PARSER_VERSION
+from docmill.pipeline.run import Job, Run
+from docmill.pipeline.target import Gates, Target
+from docmill.pipeline.work import Changed
+from docmill.results import Progress
+from docmill.runtime import Runtime
+from docmill.storage import folder
+
+MOST_ATTEMPTS = 4
+
+
+class IngestRun(Run):
+    def __init__(
+        self,
+        runtime: Runtime,
+        tenant: str,
+        roots: Sequence[str],
+        gates: Gates,
+        flow_run: str | None,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        super().__init__(runtime, tenant, gates, flow_run, on_progress)
+        tenant_id = self.active().tenant_id
+        self.leases = Leases(self.database, tenant_id, roots, self.settings.lease_seconds)
+        self.progress.due = self.leases.unfinished()
+        self.checks: Counter[tuple[str, bool]] = Counter()
+        self.spare_next_until = 0.0
+        """Before this time, a migration's embedder that has failed is not tried again."""
+
+    def active(self) -> Generation:
+        """Read anew each time, as a migration may cut over at any moment."""
+        with self.database.connection() as connection:
+            generation = generations.active(connection, self.tenant)
+        assert generation
+        return generation
+
+    def following(self) -> Generation | None:
+        with self.database.connection() as connection:
+            return generations.following(connection, self.tenant)
+
+    def next_group(self) -> list[Job] | None:
+        """None when nothing is left to claim. Files that cannot be hashed fail here."""
+        if not (claims := self.leases.claim()):
+            return None
+        target = self.target(self.active())
+        return self.sift([self._job(claim, target) for claim in claims], {})
+
+    def fail(self, jobs: Sequence[Job], fault: DocmillError | None = None) -> None:
+        endings = []
+        for job in jobs:
+            if isinstance(fault, Changed) and job.claim.attempts + 1 < MOST_ATTEMPTS:
+                self.leases.requeue(job.claim)
+            else:
+                endings.append(self.ending(job, dead_letter=isinstance(fault, PassingFault)))
+        with self.database.transaction() as connection:
+            ended = self.leases.end(connection, endings)
+        self.tally([job for job in jobs if job.claim.id in ended])
+
+    def ending(self, job: Job, dead_letter: bool = False) -> Ending:
+        claim, recipe = job.claim, self.runtime.recipe
+        return Ending(
+            claim.id,
+            claim.lease_number,
+            job.sha256,
+            recipe,
+            self.flow_run,
+            job.ir_key or None,
+            dead_letter=dead_letter,
+            **job.verdict,
+        )
+
+    def tally(self, ended: Sequence[Job]) -> None:
+        with self._lock:
+            self.checks.update(r for job in ended for r in job.verdict.get("checks", {}).items())
+        super().tally(ended)
+
+    def _job(self, claim: Claim, target: Target) -> Job:
+        options = self.settings.parse_options
+        try:
+            sha256 = folder.sha256(claim.uri, options.max_file_mb)
+        except DocumentFault as fault:
+            return Job(claim, target, verdict={"error": str(fault)})
+        parsing = digest(folder.suffix_of(claim.uri), PARSER_VERSION, options.model_dump())
+        ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
+        return Job(claim, target, sha256, ir_key)
