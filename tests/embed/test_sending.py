@@ -124,3 +124,10 @@ def test_a_refusal_stops_the_batches_behind_it(api, sender):
     with pytest.raises(Refused):
         list(sender(1).send(blocks(1_000)))
     assert len(api.requests) == 1
+
+
+def test_throttled_batches_are_sent_again_whole(api, sender):
+    api.fail_next(429, headers={"Retry-After": "0.1"})
+    texts = blocks(60)
+    assert sum(len(indices) for indices, _ in sender().send(texts)) == len(texts)
+    assert (len(api.requests), sorted(api.inputs)) == (5, sorted(texts))
