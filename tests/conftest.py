@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -15,6 +16,7 @@ from tests.support.site import Site
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+KEPT_HOME = os.environ.get("DOCMILL_TEST_HOME")
 for name in [n for n in os.environ if n.startswith(("DOCMILL_", "PREFECT_API", "OPENAI_"))]:
     del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -22,6 +24,10 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 @pytest.fixture(scope="session")
 def shared_home(tmp_path_factory):
+    """DOCMILL_TEST_HOME names a home to keep, whose services stay up between sessions."""
+    if KEPT_HOME:
+        yield Path(KEPT_HOME)
+        return
     home = tmp_path_factory.mktemp("home")
     yield home
     services.stop(home)

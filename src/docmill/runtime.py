@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from docmill.db.connection import Database
 from docmill.digest import digest
@@ -30,6 +30,8 @@ class Runtime:
         self.store = FolderStore(Path(settings.store or settings.home / "store").resolve())
         self.pool = WorkerPool(settings.workers)
         self._embedders: dict[tuple[str, int | None], Embedder] = {}
+        self.cache: dict[object, Any] = {}
+        """For what search derives from the index or the settings."""
         self._loading = threading.Lock()
 
     @cached_property

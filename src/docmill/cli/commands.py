@@ -5,6 +5,8 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -197,3 +199,10 @@ def _print_names(verb: str, names: Sequence[str], as_json: bool) -> None:
     say(
         json.dumps({verb: names}) if as_json else f"{verb.title()} {', '.join(names) or 'nothing'}."
     )
+
+
+for _module in ("ask", "evaluate", "migrate"):
+    with suppress(ModuleNotFoundError):
+        app.command({"evaluate": "eval"}.get(_module, _module))(
+            getattr(import_module(f"docmill.cli.{_module}"), _module)
+        )

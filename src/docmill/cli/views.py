@@ -47,11 +47,10 @@ def search_result(result: SearchResult) -> None:
 
 
 def excerpt(text: str, query: str) -> str:
-    """The stretch of text with the most of the query's longer words, which are highlighted."""
-    from docmill.search.terms import terms
+    """The stretch of text with the most of the query's words, which are highlighted."""
+    from docmill.search.terms import content_terms, terms
 
-    wanted = {term for term in terms(query) if term not in ("the", "and", "for", "what", "how")}
-    wanted = {term for term in wanted if len(term) > 2 or not term.isascii()} or wanted
+    wanted = set(content_terms(query))
     words = re.findall(r"\S{1,40}\s?", " ".join(plain(text).split()))
     matches = [wanted.intersection(terms(word)) for word in words]
     starts = range(max(1, len(words) - EXCERPT_WORDS + 1))

@@ -1,8 +1,9 @@
 """What a caller may read. Every query here runs as `docmill_reader`, under row security."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from psycopg import sql
@@ -18,21 +19,44 @@ BLOCKS = """
     FROM docmill.blocks b
     JOIN docmill.placements p USING (generation_id, document_id)
     JOIN docmill.documents d ON d.id = b.document_id
-    WHERE b.generation_id = %(generation)s AND b.position = ANY (%(positions)s::integer[])"""
+    WHERE b.generation_id = %(generation)s AND b.position = ANY (%(positions)b::integer[])"""
+
+
+class Passage(NamedTuple):
+    """As much of a block as ranking needs."""
+
+    position: int
+    heading_path: list[str]
+    text: str
+    page: int | None
 
 
 class Reader:
-    """One snapshot of one tenant's active generation, as a caller with some roles sees it."""
+    """One snapshot of one of a tenant's generations, as a caller with some roles sees it."""
 
-    def __init__(self, connection: Connection, generation: Generation) -> None:
+    def __init__(self, connection: Connection, generation: Generation, revision: int) -> None:
         self._connection = connection
-        self.generation = generation
+        self.generation, self.revision = generation, revision
 
     def placements(self) -> list[tuple[int, int, int]]:
         """The first position, block count and term count of each visible document."""
         return self._rows(
             """SELECT first_position, block_count, term_count FROM docmill.placements
-               WHERE generation_id = %(generation)s"""
+               WHERE generation_id = %(generation)s ORDER BY first_position"""
+        )
+
+    def placements_named(self, names: Sequence[str], path: str | None) -> list[tuple[int, int]]:
+        pattern = re.sub(r"[%_\\]", r"\\\g<0>", (path or "*").strip("/")).replace("*", "%")
+        return self._rows(
+            """SELECT first_position, block_count
+               FROM docmill.placements JOIN docmill.documents d ON d.id = document_id
+               WHERE generation_id = %(generation)s
+                 AND (d.name LIKE %(pattern)s OR d.name LIKE %(pattern)s || '/%%')
+                 AND (%(any)s OR %(names)s::text[]
+                      && ARRAY[d.name, regexp_replace(d.name, '.*/', ''), d.uri, d.id::text])""",
+            pattern=pattern,
+            any=not names,
+            names=list(names),
         )
 
     def postings(self, terms: Sequence[str]) -> dict[str, bytes]:
@@ -75,12 +99,21 @@ class Reader:
             """SELECT b.position, 1 - (v.embedding <=> %(vector)s::halfvec) AS similarity
                FROM docmill.blocks b JOIN docmill.vectors v USING (text_hash)
                WHERE b.generation_id = %(generation)s AND v.space_id = %(space)s
-                 AND b.position = ANY (%(positions)s::integer[])
+                 AND b.position = ANY (%(positions)b::integer[])
                ORDER BY similarity DESC, b.position LIMIT %(count)s""",
             vector=vector,
             positions=list(positions),
             count=count,
         )
+
+    def passages(self, positions: Sequence[int]) -> list[Passage]:
+        rows = self._rows(
+            """SELECT position, heading_path, text, page_start FROM docmill.blocks
+               WHERE generation_id = %(generation)s
+                 AND position = ANY (%(positions)b::integer[])""",
+            positions=list(positions),
+        )
+        return [Passage(*row) for row in rows]
 
     def blocks(self, positions: Sequence[int]) -> dict[int, Hit]:
         return {row[0]: _hit(*row[1:]) for row in self._rows(BLOCKS, positions=list(positions))}
@@ -104,20 +137,21 @@ class Reader:
 def reading(
     database: Database, tenant: str, roles: Sequence[str], generation: Generation | None = None
 ) -> Iterator[Reader | None]:
-    """Yields None for a tenant that has no index."""
+    """Reads the active generation unless one is given. Yields None for a tenant with no index."""
     with database.transaction() as connection:
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        generation = generation or generations.active(connection, tenant)
-        if generation is None:
+        active = generations.active(connection, tenant)
+        if active is None:
             yield None
             return
+        generation = generation or active
         connection.execute(
             """SELECT set_config('docmill.tenant', %s, true),
                       set_config('docmill.roles', %s::text[]::text, true),
                       set_config('role', 'docmill_reader', true)""",
-            [str(generation.tenant_id), list(roles)],
+            [str(active.tenant_id), list(roles)],
         )
-        yield Reader(connection, generation)
+        yield Reader(connection, generation, active.revision)
 
 
 def _hit(

@@ -1,7 +1,7 @@
-"""The packed lists of the keyword index, and BM25 over them."""
+"""The packed lists of the keyword index."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 ENTRY = np.dtype([("position", "<u4"), ("count", "<u2"), ("length", "<u2")])
 LARGEST_COUNT = 2**16 - 1
-K1, B = 1.2, 0.75
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,15 @@ class Segment:
     entries: NDArray[np.void]
 
     @classmethod
-    def of(cls, blocks: Iterable[Sequence[str]]) -> "Segment":
+    def of(cls, blocks: Iterable[tuple[Sequence[str], Iterable[str]]]) -> "Segment":
         lists: dict[str, list[int]] = {}
-        for position, terms in enumerate(blocks):
+        for position, (terms, labels) in enumerate(blocks):
             # One integer with the bits of an ENTRY is far cheaper to collect than a record.
             shared = position | min(len(terms), LARGEST_COUNT) << 48
             for term, count in Counter(terms).items():
                 lists.setdefault(term, []).append(shared | min(count, LARGEST_COUNT) << 32)
+            for label in labels:
+                lists.setdefault(label, []).append(position)
         ordered = sorted(lists)
         entries = np.fromiter((entry for term in ordered for entry in lists[term]), "<u8")
         bounds = np.cumsum([0, *(len(lists[term]) for term in ordered)])
@@ -64,18 +65,3 @@ def within(packed: bytes, covered: NDArray[np.bool_]) -> NDArray[np.void]:
 def sieve(placements: Sequence[tuple[int, ...]]) -> Callable[[bytes], bytes]:
     covered = mask(placements)
     return lambda packed: within(packed, covered).tobytes()
-
-
-def bm25(
-    lists: Mapping[str, bytes], visible: NDArray[np.bool_], mean_length: float
-) -> NDArray[np.float64]:
-    """A score for each position. All statistics come from the blocks that the caller may see."""
-    blocks = np.count_nonzero(visible)
-    scores = np.zeros(len(visible))
-    for packed in lists.values():
-        entries = within(packed, visible)
-        rarity = np.log1p((blocks - len(entries) + 0.5) / (len(entries) + 0.5))
-        counts = entries["count"]
-        saturation = counts + K1 * (1 - B + B * entries["length"] / mean_length)
-        scores[entries["position"]] += rarity * (K1 + 1) * counts / saturation
-    return scores

@@ -49,3 +49,19 @@ def _word_terms(word: str) -> tuple[str, ...]:
     whole = ["".join(parts)] if len(parts) > 1 else []
     with _stemming:
         return tuple(_stemmer.stemWords([term[:LONGEST_TERM] for term in whole + parts]))
+
+
+# Only queries are spared these: the longest lists of the index, and the least telling.
+STOP_WORDS = frozenset(
+    terms(
+        """a about an and are as at be been being by can could did do does for from had has have how
+        i if in into is it its me my of on or our should so such than that the their then there
+        these they this those to was we were what when where which who whom why with would you
+        your"""
+    )
+)
+
+
+def content_terms(text: str) -> list[str]:
+    found = terms(text)
+    return [term for term in found if term not in STOP_WORDS] or found

@@ -1,0 +1,101 @@
+"""Fusion: a block's points are a weighted sum of what speaks for it.
+
+Adding scores measured better than fusing ranks, which cannot tell a clear winner from a close one.
+The weights are a rounded log-linear fit to three public question sets at once, so a point is about
+one unit of log-odds.
+"""
+
+from collections import Counter
+from itertools import pairwise
+from math import log
+
+import numpy as np
+
+from docmill.db.reader import Passage, Reader
+from docmill.search.nearest import EXACT_BLOCKS, nearest
+from docmill.search.study import Study
+from docmill.search.terms import content_terms
+from docmill.search.view import Positions, best
+
+KEYWORDS = 6.8  # for the best BM25 score of the query
+MEANING = 4.0  # for the best cosine, over that of an unrelated block
+PHRASES = 7.5  # for neighbouring words of the query that are neighbours in the block
+HEADING = 2.5  # for a heading that the query spells out
+TABLE = 2.9
+LENGTH = 1.2  # for each factor of e in characters: a scrap seldom answers
+SAME_PAGE = -2.0  # for each better hit on its page, which the reader will have open
+
+SHORTEST_COUNTED = 150
+USUAL_RARITY = 3.0
+UNRELATED_SAMPLE = 24
+LIKELY_POINTS = 3.0
+"""Documents this close to the likeliest are searched by meaning on their own."""
+CANDIDATES = 60
+FINALISTS = 50
+
+
+def rank(
+    reader: Reader, study: Study, vector: str | None, k: int, ef_search: int
+) -> tuple[list[tuple[Passage, float]], dict[int, float]]:
+    """The finalists with their points, and the cosines that were measured."""
+    depth = max(k, CANDIDATES)
+    top_score = float(study.keywords.max()) or 1.0
+    points = study.document_points[study.view.owner] + study.keywords * (KEYWORDS / top_score)
+    points[study.wanted_tables] += TABLE
+    candidates = best(points, np.flatnonzero(study.keywords), 2 * depth)
+    cosines: dict[int, float] = {}
+    if vector:
+        cosines, unrelated = _cosines(reader, study, vector, candidates, depth, ef_search)
+        candidates = np.array(sorted(cosines), np.intp)
+        above = np.array([cosines[at] for at in candidates.tolist()]) - unrelated
+        points[candidates] += MEANING * above / max(above.max(initial=0), 1e-3)
+    finalists = reader.passages(best(points, candidates, max(k, FINALISTS)).tolist())
+    pairs = {pair: min(map(study.lists.rarity, pair)) for pair in pairwise(study.terms)}
+    scored = [
+        (passage, float(points[passage.position]) + _wording(passage, study, pairs, top_score))
+        for passage in finalists
+    ]
+    return scored, cosines
+
+
+def spread(scored: list[tuple[Passage, float]], study: Study) -> list[tuple[int, float]]:
+    """Positions and points, best first."""
+    taken: Counter[object] = Counter()
+    ranked = []
+    for passage, points in sorted(scored, key=lambda pair: (-pair[1], pair[0].position)):
+        page = int(study.view.owner[passage.position]), passage.page
+        ranked.append((passage.position, points + SAME_PAGE * taken[page]))
+        taken[page] += passage.page is not None
+    return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _cosines(
+    reader: Reader, study: Study, vector: str, candidates: Positions, depth: int, ef_search: int
+) -> tuple[dict[int, float], float]:
+    """Of the candidates and the nearest blocks; and of an unrelated one, which varies by model."""
+    allowed, points = study.allowed, study.document_points
+    cosines = nearest(reader, vector, allowed, depth, ef_search)
+    likely = np.flatnonzero(allowed & (points >= points.max() - LIKELY_POINTS)[study.view.owner])
+    if len(likely) <= EXACT_BLOCKS and len(likely) < np.count_nonzero(allowed):
+        cosines.update(reader.nearest_among(vector, likely.tolist(), depth))
+    visible = np.flatnonzero(study.view.visible)
+    sample = visible[:: max(1, len(visible) // UNRELATED_SAMPLE)].tolist()
+    others = [*sample, *candidates.tolist()]
+    measured = dict(reader.nearest_among(vector, others, len(others)))
+    cosines.update((at, measured[at]) for at in candidates.tolist())
+    return cosines, float(np.mean([measured[at] for at in sample]))
+
+
+def _wording(
+    passage: Passage, study: Study, pairs: dict[tuple[str, str], float], top_score: float
+) -> float:
+    heading = content_terms("".join(passage.heading_path[-1:]))
+    phrases = pairs.keys() & pairwise([*heading, "", *content_terms(passage.text)])
+    asked = set(heading).intersection(study.terms)
+    matched = sum(map(study.lists.rarity, asked))
+    unmatched = USUAL_RARITY * (len(set(heading)) - len(asked) + 1)
+    return (
+        PHRASES * sum(pairs[pair] for pair in sorted(phrases)) / top_score
+        + HEADING * matched / (matched + unmatched)
+        + LENGTH * log(max(1, len(passage.text) / SHORTEST_COUNTED))
+    )
