@@ -97,14 +97,14 @@ def test_a_long_block_is_quoted_where_it_answers(hit, respond):
     assert len(citation.quote) < 1_500
 
 
-@pytest.mark.parametrize(("similarity", "needed"), [(0.2, 0.45), (0.9, None), (None, 0.9)])
+@pytest.mark.parametrize(("similarity", "needed"), [(0.2, 0.7), (0.9, None), (None, 0.9)])
 def test_weak_evidence_is_declined_and_reaches_no_model(chat, hit, respond, similarity, needed):
     hits = [hit("E4012 means disk full.", similarity=similarity)]
     assert respond(hits, "Who won the football cup?", needed=needed).answer == DECLINED
     assert chat.chats == []
 
 
-@pytest.mark.parametrize(("similarity", "needed"), [(0.5, 0.45), (0.1, None), (None, 0.9)])
+@pytest.mark.parametrize(("similarity", "needed"), [(0.2, 0.7), (0.1, None), (None, 0.9)])
 def test_a_short_question_about_a_code_is_answered(hit, respond, similarity, needed):
     hits = [hit("E4012 means disk full.", similarity=similarity)]
     assert respond(hits, "how do I fix E4012", None, needed).answered
@@ -113,3 +113,15 @@ def test_a_short_question_about_a_code_is_answered(hit, respond, similarity, nee
 def test_an_unknown_back_end_is_named(hit, respond):
     with pytest.raises(UsageError, match="openai:NAME or azure:NAME"):
         respond([hit(LEAVE)], model="gpt-4o")
+
+
+@pytest.mark.parametrize(
+    ("question", "answered"),
+    [
+        ("What were the net sales of Blue Harbour in the last quarter?", True),
+        ("What were the net sales of Red Valley in the last quarter?", False),
+    ],
+)
+def test_naming_a_document_makes_up_for_a_low_cosine(hit, respond, question, answered):
+    hits = [hit("Net sales | 600 | 500", document="BLUEHARBOUR_2022.pdf", similarity=0.35)]
+    assert respond(hits, question, None, 0.7).answered == answered

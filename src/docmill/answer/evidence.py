@@ -1,29 +1,92 @@
 """Whether what a search found is enough to answer from."""
 
+import re
+from pathlib import PurePosixPath
+
 from docmill.answer import words
 from docmill.answer.passages import setting
-from docmill.results import SearchResult
+from docmill.results import Hit, SearchResult
+from docmill.search.terms import fold
 
-# The share of a question's words that one hit must hold when cosines cannot be judged.
+# What each sign adds to the best cosine.
+WORDS_HELD = 0.25
+PINPOINTED = 0.35
+NAME_MISSING = -0.1
+BREVITY = 0.3
+"""Few words make low cosines, with the right passage as with any other."""
+
+LONG_QUESTION = 10
+"""In content words."""
+LEADING_HITS = 3
+NAMING_SHARE = 0.25
 WORDS_ALONE = 0.4
+"""The share of a question's words that one hit must hold when cosines cannot be judged."""
+
+_CODE = re.compile(r"\b(?:[a-z]+-?\d{3}|[a-z]+_)\w*")
+_PART = re.compile(r"[^\W_]+")
 
 
 def strength(result: SearchResult) -> float:
-    """Up to 1, and comparable between questions put to one embedding model."""
-    similarities = [hit.similarity for hit in result.hits if hit.similarity is not None]
-    if not similarities:
-        return coverage(result)
-    return (max(similarities) + coverage(result)) / 2
-
-
-def coverage(result: SearchResult) -> float:
-    """The largest share of the question's content words that one hit holds."""
-    wanted = words.content(result.query)
-    held = (wanted & words.content(f"{setting(hit)}\n{hit.text}") for hit in result.hits)
-    return max(map(len, held), default=0) / max(1, len(wanted))
+    """Comparable between questions put to one embedding model."""
+    if not result.hits:
+        return 0
+    return (
+        max(hit.similarity or 0 for hit in result.hits)
+        + WORDS_HELD * _coverage(result)
+        + PINPOINTED * _pinpoints(result)
+        + NAME_MISSING * _misses_a_name(result)
+        + BREVITY * max(0, 1 - len(words.content(result.query)) / LONG_QUESTION)
+    )
 
 
 def suffices(result: SearchResult, threshold: float | None) -> bool:
+    """With no threshold or no cosines, the question's words alone decide."""
     if threshold is None or all(hit.similarity is None for hit in result.hits):
-        return coverage(result) >= WORDS_ALONE
+        if _pinpoints(result):
+            return True
+        return _coverage(result) + NAME_MISSING * _misses_a_name(result) >= WORDS_ALONE
     return strength(result) >= threshold
+
+
+def _held(hit: Hit) -> set[str]:
+    return words.content(f"{setting(hit)}\n{hit.text}")
+
+
+def _coverage(result: SearchResult) -> float:
+    """The largest share of the question's content words that one hit holds."""
+    wanted = words.content(result.query)
+    return max((len(wanted & _held(hit)) for hit in result.hits), default=0) / max(1, len(wanted))
+
+
+def _pinpoints(result: SearchResult) -> bool:
+    """Whether the question names a code or a document that was found. Cosines miss both."""
+    codes = set(_CODE.findall(fold(result.query)))
+    found = (_CODE.findall(fold(hit.text)) for hit in result.hits[:LEADING_HITS])
+    return any(map(codes.intersection, found)) or _names_a_document(result)
+
+
+def _names_a_document(result: SearchResult) -> bool:
+    asked = _PART.findall(result.query)
+    # File names often run words together. A first word's capital says nothing.
+    runs = {
+        fold("".join(asked[at : at + size]))
+        for at, word in enumerate(asked)
+        for size in (1, 2, 3)
+        if words.content(word) and any(map(str.isupper, word[at == 0 :]))
+    }
+    for hit in result.hits[:LEADING_HITS]:
+        parts = [part for part in _name_parts(hit) if not part.isdigit()]
+        if sum(len(part) for part in parts if part in runs) > NAMING_SHARE * len("".join(parts)):
+            return True
+    return False
+
+
+def _misses_a_name(result: SearchResult) -> bool:
+    """Whether the question names someone or something that no hit mentions."""
+    unseen = words.names(result.query).difference(*map(_held, result.hits))
+    documents = " ".join("".join(_name_parts(hit)) for hit in result.hits)
+    return any(len(name) > 2 and name.isalpha() and name not in documents for name in unseen)
+
+
+def _name_parts(hit: Hit) -> list[str]:
+    return _PART.findall(fold(PurePosixPath(hit.document).stem))

@@ -8,7 +8,7 @@ from docmill.errors import UsageError
 from docmill.runtime import Runtime
 
 # By benchmarks/declining.py.
-MEASURED = {DEFAULT_EMBEDDER: 0.45}
+MEASURED = {DEFAULT_EMBEDDER: 0.70}
 
 
 def current(runtime: Runtime, tenant: str) -> float | None:

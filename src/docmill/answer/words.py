@@ -4,15 +4,12 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from docmill.search.terms import WORD, terms
+from docmill.search.terms import STOP_WORDS, WORD, terms
 
-_FUNCTION_WORDS = frozenset(
+_FUNCTION_WORDS = STOP_WORDS | set(
     terms(
-        """a about according also am an and any are as at be been being both but by can could did do
-        does each either for from had has have he her here his how i if in into is it its many may
-        me might much must my no nor not of on or our please shall she should so some such tell
-        than that the their them then there these they this those to us was we were what when where
-        whether which while who whom whose why will with would you your"""
+        """according also am any both but each either he her here his many may might much must no
+        nor not please shall she some tell them us whether while whose will"""
     )
 )
 _NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)*")
