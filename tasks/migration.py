@@ -1,6 +1,6 @@
 """The tasks that fill and judge a migration's generation."""
 
-from prefect import task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
@@ -25,7 +25,7 @@ def score(run: MigrationRun, questions: str) -> tuple[GateScore, GateScore]:
     return gate.scores(run, questions)
 
 
-_prepare = task(
+_prepare: Task[..., None] = task(
     task_run_name="prepare the next generation", cache_policy=NO_CACHE, persist_result=False
 )(next_generation.prepare)
 

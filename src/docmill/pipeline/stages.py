@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any
 from uuid import UUID
 
@@ -148,7 +149,10 @@ def _each_content(run: Run, jobs: Sequence[Job], step: Callable[[Job], None]) ->
             passing[job.ir_key] = fault
 
     with ThreadPoolExecutor(run.pool.size) as threads:
-        list(threads.map(attempt, {job.ir_key: job for job in jobs}.values()))
+        contents = {job.ir_key: job for job in jobs}.values()
+        # A step may pass an embedder's gate, which finds its server in the caller's context.
+        for attempted in [threads.submit(copy_context().run, attempt, job) for job in contents]:
+            attempted.result()
     if passing:
         raise FileFaults(passing)
     return verdicts
