@@ -125,3 +125,9 @@ def test_an_unknown_back_end_is_named(hit, respond):
 def test_naming_a_document_makes_up_for_a_low_cosine(hit, respond, question, answered):
     hits = [hit("Net sales | 600 | 500", document="BLUEHARBOUR_2022.pdf", similarity=0.35)]
     assert respond(hits, question, None, 0.7).answered == answered
+
+
+@pytest.mark.parametrize("owner", ["Acme", "Globex"])
+def test_one_firms_document_does_not_answer_for_another(hit, respond, owner):
+    answer = respond([hit(LEAVE, document="acme.pdf")], f"Do {owner}'s staff get leave?", None, 0.7)
+    assert answer.answered == (owner == "Acme")

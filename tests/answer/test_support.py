@@ -41,6 +41,7 @@ def test_a_faithful_sentence_gets_its_quotes(hit, claim, quoted):
         "In March, Globex pays a bonus of $1,200.50.",
         "Sales decreased by 4% in the northern region.",
         "Requests go to payroll.",
+        "Requests do not go to the manager.",
         "Visitors shall photograph the laboratory.",
         "Staff get a free car and a parking space.",
         "Staff get 25 days of paid leave ![](//leave/25).",

@@ -12,6 +12,8 @@ from docmill.search.terms import fold
 WORDS_HELD = 0.25
 PINPOINTED = 0.35
 NAME_MISSING = -0.1
+OWNER_MISSING = -0.7
+"""A question about Acme's contract is not answered by another firm's, however alike."""
 BREVITY = 0.3
 """Few words make low cosines, with the right passage as with any other."""
 
@@ -23,6 +25,7 @@ WORDS_ALONE = 0.4
 """The share of a question's words that one hit must hold when cosines cannot be judged."""
 
 _CODE = re.compile(r"\b(?:[a-z]+-?\d{3}|[a-z]+_)\w*")
+_OWNER = re.compile(r"\b(\w+)['’]s\b")
 _PART = re.compile(r"[^\W_]+")
 
 
@@ -34,7 +37,7 @@ def strength(result: SearchResult) -> float:
         max(hit.similarity or 0 for hit in result.hits)
         + WORDS_HELD * _coverage(result)
         + PINPOINTED * _pinpoints(result)
-        + NAME_MISSING * _misses_a_name(result)
+        + _doubt(result)
         + BREVITY * max(0, 1 - len(words.content(result.query)) / LONG_QUESTION)
     )
 
@@ -42,9 +45,7 @@ def strength(result: SearchResult) -> float:
 def suffices(result: SearchResult, threshold: float | None) -> bool:
     """With no threshold or no cosines, the question's words alone decide."""
     if threshold is None or all(hit.similarity is None for hit in result.hits):
-        if _pinpoints(result):
-            return True
-        return _coverage(result) + NAME_MISSING * _misses_a_name(result) >= WORDS_ALONE
+        return max(_coverage(result), _pinpoints(result)) + _doubt(result) >= WORDS_ALONE
     return strength(result) >= threshold
 
 
@@ -81,11 +82,16 @@ def _names_a_document(result: SearchResult) -> bool:
     return False
 
 
-def _misses_a_name(result: SearchResult) -> bool:
-    """Whether the question names someone or something that no hit mentions."""
+def _doubt(result: SearchResult) -> float:
+    """What it costs that the question names someone or something that no hit mentions."""
     unseen = words.names(result.query).difference(*map(_held, result.hits))
     documents = " ".join("".join(_name_parts(hit)) for hit in result.hits)
-    return any(len(name) > 2 and name.isalpha() and name not in documents for name in unseen)
+    missing = {
+        name for name in unseen if len(name) > 2 and name.isalpha() and name not in documents
+    }
+    if missing & words.content(" ".join(_OWNER.findall(result.query))):
+        return OWNER_MISSING
+    return NAME_MISSING if missing else 0
 
 
 def _name_parts(hit: Hit) -> list[str]:

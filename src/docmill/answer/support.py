@@ -116,10 +116,16 @@ def _contradicts(claim: str, sentence: str, lead_in: str) -> bool:
         ours, theirs = ({n for n, side in enumerate(sides) if side & has} for has in (said, read))
         if ours and theirs and not ours <= theirs:
             return True
-    claimed = words.content(claim)
+    claimed, denied = words.content(claim), _denials(claim)
     # A long sentence may deny something that the claim does not speak of.
     bearing = [scope for scope in _denials(sentence) if not scope or scope & claimed]
-    return bool(_denials(claim)) != bool(bearing or _denials(lead_in))
+    # "Visitors shall not:" denies whatever follows it.
+    bearing += [set() for scope in _denials(lead_in) if not scope]
+    return not (_echoed(denied, bearing) and _echoed(bearing, denied))
+
+
+def _echoed(denials: list[set[str]], others: list[set[str]]) -> bool:
+    return all(any(a & b or not (a and b) for b in others) for a in denials)
 
 
 def _denials(text: str) -> list[set[str]]:
