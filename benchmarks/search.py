@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--seed-tenant", default="default")
     parser.add_argument("--blocks", type=int, default=100_000)
     options = parser.parse_args()
-    questions = [question.text for question in read_questions(options.questions)]
+    questions = [label.question for label in read_questions(options.questions)]
     tenant = f"grown-{options.blocks}"
     with Docmill() as mill:
         runtime = Runtime(mill.settings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -216,6 +217,8 @@ class Docmill:
     def down(self) -> list[str]:
         """Stops the embedded services, and returns the names of those that were running."""
         self.close()
+        if handlers := sys.modules.get("prefect.logging.handlers"):
+            handlers.APILogHandler.flush()  # while there is a server to take the last logs
         return services.stop(self.settings.home)
 
     def _find(self, names: Sequence[str], tenant: str) -> list[DocumentStatus]:

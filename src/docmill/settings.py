@@ -86,6 +86,7 @@ class Settings(ParseOptions, BaseSettings):
 
     reranker: str | None = None
     chat_model: str | None = None
+    chat_base_url: str | None = None
     answer_threshold: float | None = None
 
     hnsw_min_blocks: PositiveInt = 20_000

@@ -105,7 +105,7 @@ def test_a_page_is_full_among_20_000_blocks_that_the_caller_may_not_see(site):
     site.write("many/c.md", sections("Stork", 2_100))
     for name in "few", "many", "secret":
         site.ingest(name, roles=[name])
-    assert site.sql("SELECT FROM pg_indexes WHERE indexname LIKE '%hnsw'")
+    assert site.sql("SELECT 1 FROM pg_indexes WHERE indexname LIKE '%hnsw'")
 
     for role, document in ("few", "b.md"), ("many", "c.md"):
         for mode in "hybrid", "vector":

@@ -1,18 +1,17 @@
 """OpenAI, Azure OpenAI and the servers that copy their chat completions API."""
 
-import os
 from collections.abc import Generator
 
 import openai
 
+from docmill.embed.openai_clients import azure_client, openai_client
 from docmill.embed.openai_errors import translate
-from docmill.errors import DocmillError, PassingFault, Refused
+from docmill.errors import DocmillError, PassingFault
 from docmill.settings import Settings
 
 _SILENT_SECONDS = 120
 _CONNECT_SECONDS = 5
 _RETRIES = 2
-_AZURE_API_VERSION = "2024-10-21"
 _CUT_SHORT = {"length": "reached its token limit", "content_filter": "was stopped by a filter"}
 _REWORDED = {
     " Set embedder_max_tokens to what the model reads.": "",
@@ -23,7 +22,7 @@ _REWORDED = {
 
 class OpenAIChat:
     def __init__(self, name: str, settings: Settings) -> None:
-        self._name = name
+        self._name, self._base_url = name, settings.chat_base_url
 
     def stream(
         self, instructions: str, message: str, max_tokens: int
@@ -57,23 +56,12 @@ class OpenAIChat:
             raise PassingFault(f"The chat model {self._name} {what}.")
 
     def _connect(self) -> openai.OpenAI:
-        key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
-        if not (key or url):
-            raise Refused("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server.")
-        return openai.OpenAI(api_key=key or "none", base_url=url or "https://api.openai.com/v1")
+        return openai_client(self._base_url)
 
 
 class AzureChat(OpenAIChat):
     def _connect(self) -> openai.OpenAI:
-        try:
-            return openai.AzureOpenAI(
-                api_version=os.environ.get("OPENAI_API_VERSION") or _AZURE_API_VERSION,
-                azure_endpoint=os.environ["AZURE_OPENAI_ENDPOINT"],
-            )
-        except (KeyError, openai.OpenAIError):
-            raise Refused(
-                "Set AZURE_OPENAI_ENDPOINT, and AZURE_OPENAI_API_KEY or AZURE_OPENAI_AD_TOKEN."
-            ) from None
+        return azure_client()
 
 
 def _fault(error: openai.APIError, name: str) -> DocmillError:

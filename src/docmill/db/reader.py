@@ -148,7 +148,9 @@ def reading(
         connection.execute(
             """SELECT set_config('docmill.tenant', %s, true),
                       set_config('docmill.roles', %s::text[]::text, true),
-                      set_config('role', 'docmill_reader', true)""",
+                      set_config('role', 'docmill_reader', true),
+                      set_config('max_parallel_workers_per_gather', '0', true),
+                      set_config('jit', 'off', true)""",
             [str(active.tenant_id), list(roles)],
         )
         yield Reader(connection, generation, active.revision)

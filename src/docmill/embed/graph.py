@@ -14,12 +14,12 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 class Graph:
     """One text an inference: int8 activations are scaled over all that shares a batch."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, threads: int = 1) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        # Threads that each run a text scale better than threads that share one.
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
         # Without VNNI, products of full-range int8 weights saturate; this widens those alone.
         options.add_session_config_entry("session.x64quantprecision", "1")

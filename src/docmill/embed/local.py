@@ -37,11 +37,16 @@ class LocalEmbedder:
         self.limits = Limits(texts=8, tokens=8 * self._length, concurrency=settings.workers)
         self._opening, self._closing = _special_tokens(model)
         self._loading = threading.Lock()
-        self._network: _Network | None = None
+        self._networks: dict[int, _Network] = {}
+        self._query_threads = min(settings.workers, 2)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        # Threads that each run a text do more in all, but someone is waiting for a query.
+        threads = self._query_threads if query else 1
         with self._loading:
-            network = self._network = self._network or _Network(self._model)
+            if threads not in self._networks:
+                self._networks[threads] = _Network(self._model, threads)
+        network = self._networks[threads]
         rows = [self._shorten(self._vector(network, text, query)) for text in texts]
         return unit_vectors(rows, len(texts))
 
@@ -66,8 +71,8 @@ class LocalEmbedder:
 
 
 class _Network:
-    def __init__(self, model: ModelFolder) -> None:
-        self._graph = graph = Graph(model.graph)
+    def __init__(self, model: ModelFolder, threads: int) -> None:
+        self._graph = graph = Graph(model.graph, threads)
         self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in graph.outputs else graph.outputs[0]
         self._pooling = model.pooling
         if self._output != _POOLED_OUTPUT:

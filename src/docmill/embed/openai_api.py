@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from docmill.embed.base import BadVectors, Limits, Vectors, unit_vectors
+from docmill.embed.openai_clients import azure_client, openai_client
 from docmill.embed.remote_tokenizer import remote_tokenizer
 from docmill.errors import Refused
 from docmill.settings import Settings
@@ -25,7 +25,6 @@ _REQUEST_TEXTS = 2_048
 _REQUEST_TOKENS = 100_000
 _REQUEST_SECONDS = 120
 _CONNECT_SECONDS = 5
-_AZURE_API_VERSION = "2024-10-21"
 
 
 class OpenAIEmbedder:
@@ -68,28 +67,12 @@ class OpenAIEmbedder:
         return vectors
 
     def _connect(self) -> openai.OpenAI:
-        import openai
-
-        key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
-        if not (key or url):
-            raise Refused("Set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server.")
-        # The SDK insists on a key, which a compatible server may not.
-        return openai.OpenAI(api_key=key or "none", base_url=url or "https://api.openai.com/v1")
+        return openai_client()
 
 
 class AzureEmbedder(OpenAIEmbedder):
     def _connect(self) -> openai.OpenAI:
-        import openai
-
-        try:
-            return openai.AzureOpenAI(
-                api_version=os.environ.get("OPENAI_API_VERSION") or _AZURE_API_VERSION,
-                azure_endpoint=os.environ["AZURE_OPENAI_ENDPOINT"],
-            )
-        except (KeyError, openai.OpenAIError):
-            raise Refused(
-                "Set AZURE_OPENAI_ENDPOINT, and AZURE_OPENAI_API_KEY or AZURE_OPENAI_AD_TOKEN."
-            ) from None
+        return azure_client()
 
 
 def _rows(body: bytes) -> list[Vectors]:

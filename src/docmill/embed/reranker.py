@@ -41,6 +41,6 @@ def load_reranker(name: str, settings: Settings) -> Reranker:
     if back_end.lower() != "local" or not model:
         raise UsageError(
             f"{name!r} names no reranker. Use local:NAME; "
-            "for example local:cross-encoder/ms-marco-MiniLM-L6-v2."
+            "NAME is a hub repository or a folder with an ONNX cross-encoder."
         )
     return Reranker(open_model(model, settings.home), settings.workers)

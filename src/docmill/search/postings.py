@@ -58,8 +58,9 @@ def mask(placements: Sequence[tuple[int, ...]]) -> NDArray[np.bool_]:
 
 def within(packed: bytes, covered: NDArray[np.bool_]) -> NDArray[np.void]:
     entries = np.frombuffer(packed, ENTRY)
-    kept: NDArray[np.void] = entries[covered.take(entries["position"], mode="clip")]
-    return kept
+    keep = covered.take(entries["position"], mode="clip")
+    # Picking whole words is many times quicker than picking records.
+    return entries if keep.all() else entries.view("<u8")[keep].view(ENTRY)
 
 
 def sieve(placements: Sequence[tuple[int, ...]]) -> Callable[[bytes], bytes]:

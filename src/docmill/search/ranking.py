@@ -30,8 +30,8 @@ USUAL_RARITY = 3.0
 UNRELATED_SAMPLE = 24
 LIKELY_POINTS = 3.0
 """Documents this close to the likeliest are searched by meaning on their own."""
-CANDIDATES = 60
-FINALISTS = 50
+CANDIDATES = 50
+FINALISTS = 36
 
 
 def rank(
@@ -40,9 +40,9 @@ def rank(
     """The finalists with their points, and the cosines that were measured."""
     depth = max(k, CANDIDATES)
     top_score = float(study.keywords.max()) or 1.0
-    points = study.document_points[study.view.owner] + study.keywords * (KEYWORDS / top_score)
-    points[study.wanted_tables] += TABLE
-    candidates = best(points, np.flatnonzero(study.keywords), 2 * depth)
+    points = study.document_points.take(study.view.owner) + study.keywords * (KEYWORDS / top_score)
+    points += study.wanted_tables * np.float32(TABLE)
+    candidates = best(points, np.flatnonzero(study.keywords > 0), 2 * depth)
     cosines: dict[int, float] = {}
     if vector:
         cosines, unrelated = _cosines(reader, study, vector, candidates, depth, ef_search)
@@ -75,7 +75,9 @@ def _cosines(
     """Of the candidates and the nearest blocks; and of an unrelated one, which varies by model."""
     allowed, points = study.allowed, study.document_points
     cosines = nearest(reader, vector, allowed, depth, ef_search)
-    likely = np.flatnonzero(allowed & (points >= points.max() - LIKELY_POINTS)[study.view.owner])
+    likely = np.flatnonzero(
+        allowed & (points >= points.max() - LIKELY_POINTS).take(study.view.owner)
+    )
     if len(likely) <= EXACT_BLOCKS and len(likely) < np.count_nonzero(allowed):
         cosines.update(reader.nearest_among(vector, likely.tolist(), depth))
     visible = np.flatnonzero(study.view.visible)

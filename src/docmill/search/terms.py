@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, filterfalse, pairwise
 
 import Stemmer
 
@@ -14,7 +14,7 @@ LONGEST_TERM = 64
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+(?:(?:[-_./']|(?<=\d),(?=\d{{3}})){_LETTER}+)*")
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:[-_./']|(?<=\d),(?=\d{3}))[a-z0-9]+)*")
+_ASCII_WORD = re.compile(r"[a-z0-9]++(?:(?:[-_./']|,(?<=\d,)(?=\d{3}))[a-z0-9]++)*+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _PARTS = re.compile(r"\d+(?:\.\d+)*|[^\d\-_./']+")
 # Latin, Greek and Cyrillic accents, and the vowel points of Hebrew and Arabic.
@@ -30,7 +30,7 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 def terms(text: str) -> list[str]:
     text = fold(text)
     words = (_ASCII_WORD if text.isascii() else WORD).findall(text)
-    return [term for word in words for term in _word_terms(word)]
+    return list(chain.from_iterable(map(_word_terms, words)))
 
 
 def fold(text: str) -> str:
@@ -64,4 +64,4 @@ STOP_WORDS = frozenset(
 
 def content_terms(text: str) -> list[str]:
     found = terms(text)
-    return [term for term in found if term not in STOP_WORDS] or found
+    return list(filterfalse(STOP_WORDS.__contains__, found)) or found

@@ -1,6 +1,7 @@
 """The positions that one caller may see. Every statistic of a search comes from these alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,7 @@ class View:
         length = max(1, sum(terms for _, _, terms in placements)) / max(1, int(sizes.sum()))
         return cls(reader.revision, visible, owner, sizes, length)
 
-    @property
+    @cached_property
     def blocks(self) -> int:
         return int(self.sizes.sum())
 
@@ -46,14 +47,15 @@ class Lists:
     def __init__(self, reader: Reader, view: View, terms: set[str]) -> None:
         self._view = view
         packed = reader.postings(sorted(terms))
-        self._entries = {t: postings.within(packed.get(t, b""), view.visible) for t in terms}
+        self._entries = dict.fromkeys(terms, np.empty(0, postings.ENTRY))
+        self._entries |= {t: postings.within(p, view.visible) for t, p in packed.items()}
 
     def positions(self, term: str) -> NDArray[np.uint32]:
         return self._entries[term]["position"]
 
     def documents(self, term: str) -> NDArray[np.int32]:
         """The document of each entry."""
-        return self._view.owner[self.positions(term)]
+        return self._view.owner.take(self.positions(term))
 
     def rarity(self, term: str) -> float:
         return rarity(len(self._entries[term]), self._view.blocks)
