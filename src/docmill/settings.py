@@ -57,6 +57,22 @@ class Expectation(BaseModel):
     blocking: bool = False
 
 
+class SourceSettings(BaseModel):
+    """A source that `watch`, events and backfills may read, and whose its documents are."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    uri: str
+    tenant: str = "default"
+    roles: list[str] | None = None
+    key_pattern: str | None = None
+    """Such as `{tenant}/{role}/`, for the start of each key below the source."""
+    tenant_metadata: str | None = None
+    roles_metadata: str | None = None
+    claim_checks: bool = False
+    """Fed by messages that name each document, and never listed."""
+
+
 class Settings(ParseOptions, BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="DOCMILL_", env_ignore_empty=True, toml_file="docmill.toml"
@@ -88,6 +104,14 @@ class Settings(ParseOptions, BaseSettings):
     chat_model: str | None = None
     chat_base_url: str | None = None
     answer_threshold: float | None = None
+
+    sources: list[SourceSettings] = Field(default_factory=list)
+    queues: list[str] = Field(default_factory=list, repr=False)
+    poll_seconds: PositiveFloat = 30
+    retention_days: float = Field(default=30, ge=0)
+    alert_webhook: str | None = Field(default=None, repr=False)
+    log_format: Literal["text", "json"] = "text"
+    metrics_address: str | None = None
 
     hnsw_min_blocks: PositiveInt = 20_000
     ef_search: int = Field(default=80, ge=1, le=1_000)

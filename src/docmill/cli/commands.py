@@ -201,7 +201,7 @@ def _print_names(verb: str, names: Sequence[str], as_json: bool) -> None:
     )
 
 
-for _module in ("ask", "evaluate", "migrate"):
+for _module in ("ask", "evaluate", "migrate", "watch", "retry", "deploy"):
     with suppress(ModuleNotFoundError):
         app.command({"evaluate": "eval"}.get(_module, _module))(
             getattr(import_module(f"docmill.cli.{_module}"), _module)
