@@ -1,5 +1,6 @@
 """The ingest flow: everything that the ledger has due, group by group."""
 
+import sys
 import threading
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -13,9 +14,11 @@ from prefect.runtime import flow_run
 from docmill.db.generations import Superseded
 from docmill.errors import SystemFault
 from docmill.flows.lanes import in_lanes
+from docmill.flows.lanes import stop_runs as stop_runs
 from docmill.flows.session import caller
-from docmill.flows.summary import conclude, run_name
+from docmill.flows.summary import conclude, report_dead_letters, run_name
 from docmill.pipeline.ingest_run import IngestRun
+from docmill.pipeline.maintenance import check_store
 from docmill.pipeline.run import Job
 from docmill.results import RunOutcome
 from docmill.tasks.limits import embedding_gate
@@ -24,41 +27,48 @@ from docmill.tasks.stages import check, embed, extract, index, parse
 from docmill.tasks.upkeep import tidy
 
 POLL_SECONDS = 0.2
+SUITES = "docmill.quality.suites"
 
 
 @flow(name="ingest", flow_run_name=run_name, persist_result=False)
-def ingest(tenant: str, sources: list[str]) -> State[RunOutcome]:
+def ingest(
+    tenant: str, sources: list[str], wait: bool = True, most_groups: int | None = None
+) -> State[RunOutcome]:
+    """Indexes what is due. With `wait`, it also sees other workers' documents to their end."""
     # Great Expectations takes seconds to import, which the first files' parsing can hide.
-    threading.Thread(target=import_module, args=["docmill.quality.suites"]).start()
+    if SUITES not in sys.modules:
+        threading.Thread(target=import_module, args=[SUITES]).start()
     runtime, on_progress = caller.get().runtime, caller.get().on_progress
-    gates = partial(embedding_gate, settings=runtime.settings)
+    gates = partial(embedding_gate, runtime=runtime)
     paused = None
-    with closing(IngestRun(runtime, tenant, sources, gates, flow_run.id, on_progress)) as run:
+    run = IngestRun(runtime, tenant, sources, gates, flow_run.id, on_progress, most_groups)
+    with closing(run):
         try:
+            check_store(runtime)
             with run.leases.held():
-                in_lanes(run, _lane)
+                in_lanes(run, partial(_lane, wait=wait))
             tidy(run, run.active())
         except SystemFault as fault:
             paused = str(fault)
             with suppress(SystemFault):
                 run.leases.explain_wait(f"Waiting: {paused}")
+    report_dead_letters(runtime)
     return conclude(run, paused)
 
 
 def process(run: IngestRun, group: list[Job]) -> None:
-    group = parse(run, group)
-    group = extract(run, group)
-    group = check(run, group)
-    group = embed(run, group)
+    for step in parse, extract, check, embed:
+        group = step(run, group)
+        run.note(group, step.stage.__name__)
     prepare_next(run, group)
     index(run, group)
 
 
-def _lane(run: IngestRun) -> None:
+def _lane(run: IngestRun, wait: bool) -> None:
     while not run.stopping.is_set():
         if (group := run.next_group()) is not None:
             _process_across_cutovers(run, group)
-        elif run.leases.held_by_others():
+        elif wait and not run.sated and run.leases.held_by_others():
             run.stopping.wait(POLL_SECONDS)  # until they finish, or their leases lapse
         else:
             return

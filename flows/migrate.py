@@ -30,7 +30,7 @@ def migrate(
     rollback: bool = False,
 ) -> State[MigrationReport]:
     runtime, on_progress = caller.get().runtime, caller.get().on_progress
-    gates = partial(embedding_gate, settings=runtime.settings)
+    gates = partial(embedding_gate, runtime=runtime)
     wishes = migration.checked_wishes(runtime, wishes or {})
     results = []
     for name in migration.tenants(runtime, tenant):

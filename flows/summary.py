@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import State
+from prefect.events import emit_event
 from prefect.states import Completed, Failed
 
+from docmill.db import figures
+from docmill.errors import SystemFault
 from docmill.flows.session import caller
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.migration_results import MigrationReport, TenantMigration
 from docmill.results import RunOutcome
-from docmill.storage.folder import path_of
+from docmill.runtime import Runtime
+from docmill.storage.objects import display_name
 
 MOST_ROWS = 200
+DEAD_LETTERS_TOLERATED = 5
 
 
 def run_name() -> str:
@@ -22,8 +28,15 @@ def run_name() -> str:
 
     first, *others = flow_run.parameters["sources"]
     more = f" and {len(others)} more" if others else ""
-    name = path_of(first).name.encode(errors="replace").decode()
+    name = display_name(first.rstrip("/"))
     return f"{name}{more} for {flow_run.parameters['tenant']}"
+
+
+def report_dead_letters(runtime: Runtime) -> None:
+    with suppress(SystemFault), runtime.database.connection() as connection:
+        if (count := figures.dead_letters(connection)) > DEAD_LETTERS_TOLERATED:
+            resource = {"prefect.resource.id": "docmill.dead-letters"}
+            emit_event("docmill.dead-letters.waiting", resource, payload={"count": count})
 
 
 def conclude(run: IngestRun, paused: str | None) -> State[Any]:

@@ -17,9 +17,10 @@ from docmill.db import index as index_tables
 from docmill.digest import digest
 from docmill.errors import DocumentFault, Outage, PassingFault
 from docmill.pipeline import stages
-from docmill.pipeline.blame import R, Stage, drop_culprits
-from docmill.pipeline.run import Job, Run, Verdicts
+from docmill.pipeline.blame import R, Stage, drop_culprits, holds_up_others
+from docmill.pipeline.run import Job, Run, Verdicts, refusal_key
 from docmill.pipeline.work import Changed
+from docmill.tasks.results import storage
 
 RETRIES = 3
 Group = Sequence[Job]
@@ -34,11 +35,16 @@ class StageTask(Generic[R]):
     def __call__(self, run: R, jobs: list[Job]) -> list[Job]:
         """Returns the jobs that passed. The others have been failed, each with its own cause."""
         while jobs:
+            if run.stopping.is_set():
+                raise Outage("The run was stopped.")
+            met: list[object] = []
             try:
                 # Quoted, or Prefect would search the arguments for futures, copying as it goes.
-                verdicts: Verdicts = self._task_for(run, jobs)(quote(run), quote(jobs))
+                verdicts: Verdicts = self._task_for(run, jobs, met)(quote(run), quote(jobs))
             except (PassingFault, DocumentFault) as fault:
-                jobs = drop_culprits(run, self.stage, jobs, fault)
+                # Retries that went on an outage were not the documents' own.
+                if not any(isinstance(earlier, Outage) for earlier in met):
+                    jobs = drop_culprits(run, self.stage, jobs, fault)
             else:
                 return run.sift(jobs, verdicts)
         return []
@@ -52,20 +58,24 @@ class StageTask(Generic[R]):
             cache_result_in_memory=False,
         )(self.stage)
 
-    def _task_for(self, run: R, jobs: Group) -> Task[..., Verdicts]:
+    def _task_for(self, run: R, jobs: Group, met: list[object]) -> Task[..., Verdicts]:
+        """The faults that it meets are added to `met`."""
         name = self._task.name
         key = f"{name}-{digest(run.prefix, sorted(digest(self.depends_on(run, j)) for j in jobs))}"
         others = f" and {len(jobs) - 1} more" if len(jobs) > 1 else ""
         title = f"{name} {jobs[0].claim.name}{others}"
 
         def worth_retrying(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
-            return _may_pass(state.data) and not run.stopping.is_set()
+            met.append(state.data)
+            if run.stopping.is_set() or holds_up_others(run, jobs, state.data):
+                return False
+            return _may_pass(state.data)
 
         return self._task.with_options(
             task_run_name=lambda: title,  # a string would be read as a format
             cache_key_fn=lambda _context, _parameters: key,
             refresh_cache=not self.exists(run, jobs),
-            result_storage=run.store.root / run.prefix / "results",
+            result_storage=storage(run.store, run.prefix),
             retry_delay_seconds=[run.settings.retry_seconds * 2**n for n in range(RETRIES)],
             retry_condition_fn=worth_retrying,
         )
@@ -78,7 +88,7 @@ def _may_pass(error: object) -> bool:
 
 
 def _parsed(run: Run, jobs: Group) -> bool:
-    return all(run.store.exists(j.ir_key) or run.store.exists(stages.refusal_key(j)) for j in jobs)
+    return all(run.store.exists(j.ir_key) or run.store.exists(refusal_key(j.ir_key)) for j in jobs)
 
 
 def _extracted(run: Run, jobs: Group) -> bool:

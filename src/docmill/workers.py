@@ -97,9 +97,16 @@ class WorkerPool:
         for worker in workers:
             worker.kill()
 
+    def interrupt(self) -> None:
+        """Ends the calls under way with an `Outage`, and spares the idle workers."""
+        with self._lock:
+            busy, self._alive = self._alive.difference(self._idle), set(self._idle)
+        for worker in busy:
+            worker.kill()
+
     def _give_back(self, worker: _Worker) -> None:
         with self._lock:
-            if len(self._idle) < self.size:
+            if worker in self._alive and len(self._idle) < self.size:
                 return self._idle.append(worker)
             self._alive.discard(worker)
         return worker.kill()

@@ -5,11 +5,14 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import typer
 
+from docmill.errors import UsageError
+from docmill.observe.logs import JsonLines, log
 from docmill.results import Progress
+from docmill.settings import load_settings
 
 # Names and text come from documents, and must not be able to steer the terminal.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,13 +33,17 @@ def tell(text: str) -> None:
 
 class _Teller(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        tell(self.format(record))
 
 
 def show_logs() -> None:
-    log = logging.getLogger("docmill")
+    teller = _Teller()
     log.setLevel(logging.INFO)
-    log.addHandler(_Teller())
+    with suppress(UsageError):  # the command itself reports a wrong setting
+        if load_settings().log_format == "json":
+            teller.setFormatter(JsonLines())
+            log.setLevel(logging.DEBUG)
+    log.addHandler(teller)
     log.propagate = False
 
 
@@ -57,7 +64,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             last_line = time.monotonic()
         elif time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            tell(f"{done:,} of {progress.due:,} files done. {detail}")
+            log.info(f"{done:,} of {progress.due:,} files done. {detail}")
 
     try:
         with ExitStack() as stack:

@@ -31,6 +31,9 @@ class Claim(NamedTuple):
     """The one that this work is for."""
     attempts: int = 0
     lease_number: int = 0
+    suffix: str | None = None
+    """Chooses the parser, if the URI does not."""
+    correlation: UUID | None = None
 
 
 def leading_group(claims: list[Claim]) -> list[Claim]:
@@ -92,15 +95,20 @@ class Leases:
         """The next group. Groups form the same way on every run, so their cache keys recur."""
         with self._claiming, self._database.transaction() as connection:
             rows = connection.execute(
-                f"""SELECT id, uri, name, size, latest_version + 1, attempts, lease_number + 1
+                f"""SELECT id, uri, name, size, latest_version + 1, attempts, lease_number + 1,
+                           suffix, correlation, backfill
                     FROM docmill.documents d
                     WHERE {UNFINISHED} AND (lease_holder IS NULL OR (
                         lease_holder <> %(holder)s AND (lease_until < now()
                             OR pg_try_advisory_xact_lock_shared(lease_holder))))
-                    ORDER BY due_at, uri LIMIT {GROUP_FILES} FOR UPDATE SKIP LOCKED""",
+                    ORDER BY backfill, due_at, uri
+                    LIMIT {GROUP_FILES} FOR UPDATE SKIP LOCKED""",
                 self._terms,
             ).fetchall()
-            group = leading_group([Claim(*row) for row in rows])
+            if not rows:
+                return []
+            # Fresh work does not wait for a backfill's files in its own group either.
+            group = leading_group([Claim(*row[:-1]) for row in rows if row[-1] == rows[0][-1]])
             connection.execute(
                 """UPDATE docmill.documents
                    SET status = 'PROCESSING', lease_holder = %(holder)s,
@@ -164,7 +172,7 @@ class Leases:
         """
         rows = connection.execute(
             """WITH ended AS (
-                   SELECT e.*, d.latest_version + CASE
+                   SELECT e.*, d.correlation, d.latest_version + CASE
                        WHEN v.error IS NOT NULL AND v.sha256 IS NOT DISTINCT FROM e.sha256 THEN 0
                        ELSE 1 END AS version
                    FROM json_to_recordset(%(endings)s) AS e(
@@ -176,14 +184,15 @@ class Leases:
                        ON (v.document_id, v.version) = (d.id, d.latest_version)
                    FOR UPDATE OF d
                ), recorded AS (
-                   INSERT INTO docmill.versions (document_id, version, sha256, recipe, ir_key,
-                                                 error, dead_letter, flags, checks, flow_run)
+                   INSERT INTO docmill.versions (document_id, version, sha256, recipe, ir_key, error,
+                       dead_letter, flags, checks, flow_run, correlation)
                    SELECT document, version, sha256, recipe, ir_key,
-                          error, dead_letter, flags, checks, flow_run FROM ended
+                          error, dead_letter, flags, checks, flow_run, correlation FROM ended
                    ON CONFLICT (document_id, version) DO UPDATE SET
                        recipe = excluded.recipe, ir_key = excluded.ir_key, error = excluded.error,
                        dead_letter = excluded.dead_letter, flags = excluded.flags,
-                       checks = excluded.checks, flow_run = excluded.flow_run, finished_at = now()
+                       checks = excluded.checks, flow_run = excluded.flow_run,
+                       correlation = excluded.correlation, finished_at = now()
                )
                UPDATE docmill.documents d SET
                    status = CASE WHEN e.error IS NULL THEN 'PROCESSED' ELSE 'FAILED' END,

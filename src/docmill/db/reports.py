@@ -1,5 +1,6 @@
 """The operator's view of the ledger: names, states and causes, but no document text."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -23,9 +24,13 @@ DOCUMENTS = """
     WHERE t.name = %(tenant)s"""
 
 
-def documents(connection: Connection, tenant: str, recipe: str) -> list[DocumentStatus]:
-    query = f"{DOCUMENTS} AND d.removed IS NULL ORDER BY d.uri"
-    return [DocumentStatus(**row) for row in _rows(connection, query, tenant=tenant, recipe=recipe)]
+def documents(
+    connection: Connection, tenant: str, recipe: str, only: Sequence[UUID] | None = None
+) -> list[DocumentStatus]:
+    chosen = "" if only is None else "AND d.id = ANY (%(only)s)"
+    query = f"{DOCUMENTS} AND d.removed IS NULL {chosen} ORDER BY d.uri"
+    rows = _rows(connection, query, tenant=tenant, recipe=recipe, only=list(only or ()))
+    return [DocumentStatus(**row) for row in rows]
 
 
 def find(connection: Connection, tenant: str, recipe: str, name: str, uri: str) -> DocumentStatus:
@@ -33,7 +38,7 @@ def find(connection: Connection, tenant: str, recipe: str, name: str, uri: str) 
     rows = _rows(
         connection,
         f"""{DOCUMENTS} AND d.removed IS DISTINCT FROM 'left_source'
-            AND (%(name)s IN (d.id::text, d.uri, d.name) OR d.uri = %(uri)s
+            AND (%(name)s IN (d.id::text, d.external_id, d.uri, d.name) OR d.uri = %(uri)s
                  OR right(d.name, length(%(name)s) + 1) = '/' || %(name)s) ORDER BY d.uri""",
         tenant=tenant,
         recipe=recipe,

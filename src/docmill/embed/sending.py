@@ -16,6 +16,7 @@ import numpy as np
 from docmill.embed.base import BadVectors, Embedder, ServerFailed, Throttled, Vectors
 from docmill.embed.batching import batches
 from docmill.errors import DocumentFault, Outage, PassingFault
+from docmill.observe.latency import EMBEDDINGS
 
 log = logging.getLogger("docmill")
 
@@ -141,7 +142,8 @@ class Sender:
                         # Waiting for the gate can outlast the reason to go through it.
                         if stopped.is_set() or time.monotonic() < self._resume_at:
                             break
-                        answers.append(self._embedder.embed(texts))
+                        with EMBEDDINGS.timed():
+                            answers.append(self._embedder.embed(texts))
                         self._last_success, back_off = time.monotonic(), _FIRST_BACK_OFF
             except Throttled as error:
                 asked = error.retry_after

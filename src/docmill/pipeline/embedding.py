@@ -1,6 +1,6 @@
 """Seeing to it that texts have vectors, paying for each once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from uuid import UUID
 
 from docmill.db import vectors
@@ -14,7 +14,13 @@ from docmill.pipeline.target import Target
 VECTORS_A_WRITE = 512
 
 
-def ensure(run: Run, target: Target, texts: Mapping[UUID, str], table: Table = "vectors") -> None:
+def ensure(
+    run: Run,
+    target: Target,
+    texts: Mapping[UUID, str],
+    table: Table = "vectors",
+    on_batch: Callable[[int], None] = lambda _: None,
+) -> None:
     space = target.generation.space_id
     wanted = {(table, space, text_hash) for text_hash in texts}
     while wanted:
@@ -22,7 +28,9 @@ def ensure(run: Run, target: Target, texts: Mapping[UUID, str], table: Table = "
             hashes = [text_hash for _, _, text_hash in ours]
             with run.database.connection() as connection:
                 missing = vectors.missing(connection, target.generation, hashes, table)
-            _embed(run, target, {h: text for h, text in texts.items() if h in missing}, table)
+            _embed(
+                run, target, {h: text for h, text in texts.items() if h in missing}, table, on_batch
+            )
         wanted -= ours
 
 
@@ -35,7 +43,9 @@ def probe(sender: Sender) -> int:
     return len(vector)
 
 
-def _embed(run: Run, target: Target, texts: dict[UUID, str], table: Table) -> None:
+def _embed(
+    run: Run, target: Target, texts: dict[UUID, str], table: Table, on_batch: Callable[[int], None]
+) -> None:
     hashes = list(texts)
     unsaved: dict[UUID, Vectors] = {}
 
@@ -43,12 +53,15 @@ def _embed(run: Run, target: Target, texts: dict[UUID, str], table: Table) -> No
         if unsaved:
             with run.database.transaction() as connection:
                 vectors.add(connection, target.generation, unsaved, table)
+            run.paid_for.update(unsaved)
+            run.count_tokens("tokens_embedded", (texts[text_hash] for text_hash in unsaved))
             unsaved.clear()
 
     try:
         for indices, batch in target.sender.send(list(texts.values())):
             unsaved.update(zip((hashes[at] for at in indices), batch, strict=True))
             run.count(embedded=len(indices))
+            on_batch(len(indices))
             if target.remote or len(unsaved) >= VECTORS_A_WRITE:
                 save()
     finally:

@@ -1,20 +1,24 @@
 """One run over a tenant's due documents, under leases."""
 
-from collections import Counter
+import math
+import threading
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from docmill.db import generations
+from docmill.db import generations, timeline
 from docmill.db.generations import Generation
 from docmill.db.leases import Claim, Ending, Leases
 from docmill.digest import digest
-from docmill.errors import DocmillError, DocumentFault, PassingFault
+from docmill.errors import DocmillError, DocumentFault, PassingFault, SystemFault
+from docmill.observe import logs
 from docmill.parse.formats import PARSER_VERSION
 from docmill.pipeline.run import Job, Run
 from docmill.pipeline.target import Gates, Target
 from docmill.pipeline.work import Changed
 from docmill.results import Progress
 from docmill.runtime import Runtime
-from docmill.storage import folder
+from docmill.storage import objects
 
 MOST_ATTEMPTS = 4
 
@@ -28,6 +32,7 @@ class IngestRun(Run):
         gates: Gates,
         flow_run: str | None,
         on_progress: Callable[[Progress], None],
+        most_groups: int | None = None,
     ) -> None:
         super().__init__(runtime, tenant, gates, flow_run, on_progress)
         tenant_id = self.active().tenant_id
@@ -36,6 +41,9 @@ class IngestRun(Run):
         self.checks: Counter[tuple[str, bool]] = Counter()
         self.spare_next_until = 0.0
         """Before this time, a migration's embedder that has failed is not tried again."""
+        self._groups_left = math.inf if most_groups is None else most_groups
+        self._claiming = threading.Lock()
+        self._aside: deque[list[Job]] = deque()
 
     def active(self) -> Generation:
         """Read anew each time, as a migration may cut over at any moment."""
@@ -50,10 +58,28 @@ class IngestRun(Run):
 
     def next_group(self) -> list[Job] | None:
         """None when nothing is left to claim. Files that cannot be hashed fail here."""
-        if not (claims := self.leases.claim()):
-            return None
+        with self._claiming:
+            if self.sated or not (claims := self.leases.claim()):
+                return self._aside.popleft() if self._aside else None
+            self._groups_left -= 1
         target = self.target(self.active())
         return self.sift([self._job(claim, target) for claim in claims], {})
+
+    @property
+    def sated(self) -> bool:
+        return self._groups_left <= 0
+
+    def set_aside(self, jobs: Sequence[Job]) -> None:
+        """Each content among them becomes a group of its own, once no other is due."""
+        for ir_key in dict.fromkeys(job.ir_key for job in jobs):
+            self._aside.append([job for job in jobs if job.ir_key == ir_key])
+
+    def note(self, jobs: Sequence[Job], stage: str, detail: str | None = None) -> None:
+        for job in jobs:
+            self._log(job, stage, detail)
+        if jobs:
+            with suppress(SystemFault), self.database.connection() as connection:
+                timeline.record(connection, [job.claim.id for job in jobs], stage, detail)
 
     def fail(self, jobs: Sequence[Job], fault: DocmillError | None = None) -> None:
         endings = []
@@ -82,14 +108,30 @@ class IngestRun(Run):
     def tally(self, ended: Sequence[Job]) -> None:
         with self._lock:
             self.checks.update(r for job in ended for r in job.verdict.get("checks", {}).items())
+        for job in ended:
+            error = job.verdict.get("error")
+            self._log(job, "failed" if error else "indexed", error)
         super().tally(ended)
+
+    def _log(self, job: Job, stage: str, detail: str | None) -> None:
+        logs.step(
+            stage,
+            correlation=job.claim.correlation,
+            tenant=self.tenant,
+            document=job.claim.name,
+            document_id=job.claim.id,
+            flow_run=self.flow_run,
+            detail=detail,
+        )
 
     def _job(self, claim: Claim, target: Target) -> Job:
         options = self.settings.parse_options
         try:
-            sha256 = folder.sha256(claim.uri, options.max_file_mb)
+            sha256 = objects.sha256(claim.uri, options.max_file_mb)
         except DocumentFault as fault:
             return Job(claim, target, verdict={"error": str(fault)})
-        parsing = digest(folder.suffix_of(claim.uri), PARSER_VERSION, options.model_dump())
+        parsing = digest(
+            claim.suffix or objects.suffix_of(claim.uri), PARSER_VERSION, options.model_dump()
+        )
         ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
         return Job(claim, target, sha256, ir_key)

@@ -2,19 +2,24 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NotRequired, TypedDict
+from uuid import UUID
 
+from docmill.db import figures
 from docmill.db.generations import Generation
 from docmill.db.leases import Claim
 from docmill.digest import digest
-from docmill.errors import DocmillError
+from docmill.errors import DocmillError, SystemFault
 from docmill.pipeline.target import Gates, Target
 from docmill.pipeline.turns import Turns
 from docmill.results import Problem, Progress
 from docmill.runtime import Runtime
+
+BYTES_A_TOKEN = 4
 
 
 class Verdict(TypedDict):
@@ -49,6 +54,11 @@ class Job:
         return self.target.blocks_key(self.ir_key)
 
 
+def refusal_key(ir_key: str) -> str:
+    """Where the cause is kept for bytes that do not parse, so that their copies are not tried."""
+    return ir_key.removesuffix(".json") + ".refused"
+
+
 class Run(ABC):
     def __init__(
         self,
@@ -67,6 +77,8 @@ class Run(ABC):
         self.stopping = threading.Event()
         self.progress = Progress()
         self.failures: list[Problem] = []
+        self.paid_for: set[UUID] = set()
+        """Texts that this run has embedded, and not yet indexed."""
         self._targets: dict[int, Target] = {}
         self._on_progress = on_progress
         self._lock = threading.Lock()
@@ -74,6 +86,16 @@ class Run(ABC):
     @abstractmethod
     def fail(self, jobs: Sequence[Job], fault: DocmillError | None = None) -> None:
         """Ends jobs whose verdicts hold an error. `fault` is given if retries did not cure it."""
+
+    def note(self, jobs: Sequence[Job], stage: str, detail: str | None = None) -> None:
+        """A step for the documents' timelines, in a run that keeps them."""
+        return
+
+    def count_tokens(self, counter: figures.Counter, texts: Iterable[str]) -> None:
+        """An estimate: tokenizing every text again would slow an ingest for a metric's sake."""
+        if tokens := sum(len(text.encode()) // BYTES_A_TOKEN + 1 for text in texts):
+            with suppress(SystemFault), self.database.connection() as connection:
+                figures.add(connection, counter, tokens)
 
     def target(self, generation: Generation) -> Target:
         with self._lock:
@@ -113,4 +135,3 @@ class Run(ABC):
         """Makes work under way end soon, as the system's fault and no document's."""
         self.stopping.set()
         self.close()
-        self.pool.close()

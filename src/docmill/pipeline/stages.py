@@ -1,8 +1,10 @@
 """The five stages, each over a group of jobs. Any of them can be repeated at no cost."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -15,8 +17,10 @@ from docmill.errors import DocumentFault, Outage, PassingFault
 from docmill.pipeline import embedding, work
 from docmill.pipeline.batch import Batch
 from docmill.pipeline.ingest_run import IngestRun
-from docmill.pipeline.run import Job, Run, Verdict, Verdicts
+from docmill.pipeline.run import Job, Run, Verdict, Verdicts, refusal_key
 from docmill.quality.rules import BUILT_IN, meaning
+
+SECONDS_BETWEEN_NOTES = 2
 
 
 class FileFaults(PassingFault):
@@ -30,15 +34,16 @@ class FileFaults(PassingFault):
 def parse(run: Run, jobs: Sequence[Job]) -> Verdicts:
     def parse_one(job: Job) -> None:
         with run.turns.take([job.ir_key]):
-            if run.store.exists(refusal_key(job)):
-                raise DocumentFault(run.store.read(refusal_key(job)).decode())
+            if run.store.exists(refusal_key(job.ir_key)):
+                raise DocumentFault(run.store.read(refusal_key(job.ir_key)).decode())
             if run.store.exists(job.ir_key):
                 return
-            arguments = job.claim.uri, job.sha256, run.settings.parse_options, job.ir_key
+            claim, options = job.claim, run.settings.parse_options
+            arguments = claim.uri, job.sha256, options, job.ir_key, claim.suffix
             try:
                 run.pool.run(run.settings.parse_seconds, work.parse, run.store, *arguments)
             except DocumentFault as fault:
-                run.store.write(refusal_key(job), str(fault).encode())
+                run.store.write(refusal_key(job.ir_key), str(fault).encode())
                 run.count(parsed=1)
                 raise
             run.count(parsed=1)
@@ -82,7 +87,17 @@ def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
 
 
 def embed(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    embedding.ensure(run, jobs[0].target, texts_without_vectors(run, jobs))
+    texts = texts_without_vectors(run, jobs)
+    done, noted_at = 0, time.monotonic()
+
+    def on_batch(size: int) -> None:
+        nonlocal done, noted_at
+        done += size
+        if time.monotonic() - noted_at > SECONDS_BETWEEN_NOTES:
+            noted_at = time.monotonic()
+            run.note(jobs, "embedding", f"{done} of {len(texts)} texts")
+
+    embedding.ensure(run, jobs[0].target, texts, on_batch=on_batch)
     return {}
 
 
@@ -104,12 +119,8 @@ def index(run: IngestRun, jobs: Sequence[Job]) -> Verdicts:
         for generation in batches.keys() & set(live):
             batches[generation].place(connection, versions)
     run.tally([job for job in jobs if job.claim.id in versions])
+    run.count_tokens("tokens_saved", _unpaid_texts(run, batches[target.generation.id]))
     return {}
-
-
-def refusal_key(job: Job) -> str:
-    """Where the cause is kept for bytes that do not parse, so that their copies are not tried."""
-    return job.ir_key.removesuffix(".json") + ".refused"
 
 
 def texts_without_vectors(run: Run, jobs: Sequence[Job]) -> dict[UUID, str]:
@@ -117,6 +128,14 @@ def texts_without_vectors(run: Run, jobs: Sequence[Job]) -> dict[UUID, str]:
     with run.database.connection() as connection:
         missing = vectors.missing(connection, jobs[0].target.generation, texts.keys())
     return {key: text for key, text in texts.items() if key in missing}
+
+
+def _unpaid_texts(run: Run, batch: Batch) -> Iterator[str]:
+    for row in chain.from_iterable(batch.rows):
+        if row.text_hash in run.paid_for:
+            run.paid_for.discard(row.text_hash)
+        else:
+            yield row.text
 
 
 def _passage_vectors(run: Run, job: Job) -> Vectors:

@@ -1,0 +1,32 @@
+"""Running failed documents again. Prefect is imported only if there are any."""
+
+from collections.abc import Callable, Sequence
+
+from docmill.errors import UsageError
+from docmill.flows.session import session
+from docmill.pipeline import replay
+from docmill.results import DocumentStatus, IngestReport, Progress, RunOutcome
+from docmill.runtime import Runtime
+
+
+def retry(
+    runtime: Runtime,
+    tenant: str,
+    named: Sequence[DocumentStatus],
+    on_progress: Callable[[Progress], None],
+) -> IngestReport:
+    for document in named:
+        if document.removed or document.status != "FAILED":
+            state = "removed" if document.removed else document.status
+            raise UsageError(f"{document.document} is {state}: only a failed one can be retried.")
+    documents = [document.id for document in named] or replay.dead_letters(runtime, tenant)
+    if not documents:
+        return IngestReport()
+    outcome = RunOutcome()
+    with session(runtime, on_progress):
+        from docmill.flows.ingest import ingest
+
+        if roots := replay.retry(runtime, tenant, documents):
+            state = ingest(tenant, roots, return_state=True)
+            outcome = RunOutcome.of(state.result(raise_on_failure=False))
+    return replay.report(runtime, tenant, documents, outcome)
