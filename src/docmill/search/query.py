@@ -7,6 +7,7 @@ from docmill.db.reader import Passage, Reader, reading
 from docmill.db.vectors import other_model
 from docmill.embed.condense import condense
 from docmill.errors import DocumentFault, PassingFault, SystemFault
+from docmill.observe.latency import QUERIES
 from docmill.results import Hit, SearchResult
 from docmill.runtime import Runtime
 from docmill.search import ranking
@@ -20,6 +21,7 @@ RERANKED = 24
 RERANKER_POINTS = 0.7
 
 
+@QUERIES.timed()
 def search(runtime: Runtime, query: Query, generation: Generation | None = None) -> SearchResult:
     """Searches the tenant's active generation, unless another of its generations is given."""
     result = SearchResult(query=query.text, hits=[])
