@@ -1,0 +1,1 @@
+"""What tells docmill to look at an object: listings, file events and queues."""
