@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from docmill.db import generations, ledger, reports
+from docmill.db import generations, ledger, reports, timeline
 from docmill.db.reader import reading
 from docmill.errors import UsageError
 from docmill.flows.session import named_server, session
 from docmill.local import prefect_server, services
 from docmill.names import checked, checked_roles
-from docmill.pipeline import mirror
+from docmill.pipeline import intake, mirror
 from docmill.results import (
     DocumentDetail,
     DocumentStatus,
@@ -24,6 +25,7 @@ from docmill.results import (
     RunOutcome,
     SearchResult,
     Status,
+    Step,
 )
 from docmill.runtime import Runtime
 from docmill.search.request import Mode, Query
@@ -33,10 +35,11 @@ from docmill.storage import folder
 if TYPE_CHECKING:
     from docmill.answer.results import Answer
     from docmill.evaluate.results import Evaluation
+    from docmill.events.results import WatchReport
     from docmill.ir import Document
     from docmill.pipeline.migration_results import MigrationAction, MigrationReport
 
-DEFAULT_TENANT = "default"
+DEFAULT_TENANT = intake.DEFAULT_TENANT
 
 
 class Docmill:
@@ -66,34 +69,39 @@ class Docmill:
         refresh: bool = False,
         on_progress: Callable[[Progress], None] = lambda _: None,
     ) -> IngestReport:
-        """Mirrors files and folders into the index.
+        """Mirrors files, folders and buckets: those named, or else those configured.
 
         `roles` replaces the sources' roles: None keeps them, and an empty list opens the sources
         to the whole tenant. A failed document is in the report, and raises nothing.
         """
-        if not sources:
-            raise UsageError("Name a file or a folder to ingest.")
         runtime = self._runtime
-        request = mirror.Request(
-            checked("tenant", tenant),
-            sorted({folder.resolve_source(source, runtime.own_folders) for source in sources}),
-            None if roles is None else checked_roles(roles),
-            allow_empty,
-            restore,
-            refresh,
-        )
-        plan = mirror.mirror(runtime, request)
-        outcome = RunOutcome()
-        if plan.due or plan.needs_graph:
-            with ThreadPoolExecutor(1) as background:
-                loading = background.submit(runtime.embedder, plan.generation.design)
-                with session(runtime, on_progress):
-                    from docmill.flows.ingest import ingest
+        if not (resolved := intake.resolve(runtime, list(map(str, sources)), tenant, roles)):
+            raise UsageError("Name a file, a folder or a bucket to ingest.")
+        if all(source.claim_checks for source in resolved):
+            raise UsageError(f"{resolved[0].uri} is fed by claim-checks. Use `docmill watch`.")
+        options = mirror.Options(allow_empty, restore, refresh)
+        report = IngestReport()
+        for plan in intake.sync_all(runtime, resolved, options).values():
+            report.add(mirror.report(runtime, plan, self._work_off(plan, on_progress)))
+        return report
 
-                    loading.result()
-                    state = ingest(tenant, list(request.roots), return_state=True)
-                    outcome = RunOutcome.of(state.result(raise_on_failure=False))
-        return mirror.report(runtime, request, plan, outcome)
+    def watch(
+        self,
+        *sources: str | Path,
+        queues: Sequence[str] = (),
+        tenant: str = DEFAULT_TENANT,
+        roles: Iterable[str] | None = None,
+        drain: bool = False,
+        stop: threading.Event | None = None,
+    ) -> WatchReport:
+        """Keeps sources indexed until `stop` is set or, with `drain`, until nothing is left."""
+        runtime = self._runtime
+        watched = intake.resolve(runtime, list(map(str, sources)), tenant, roles)
+        with session(runtime):
+            from docmill.flows.watch import watch
+
+            queues = queues or self.settings.queues
+            return watch(runtime, watched, queues, drain=drain, stop=stop or threading.Event())
 
     def search(
         self,
@@ -195,9 +203,10 @@ class Docmill:
         [found] = self._find([document], tenant)
         with self._runtime.database.connection() as connection:
             versions = reports.versions(connection, found.id)
+            steps = [Step(**row) for row in timeline.of(connection, found.id)]
         with reading(self._runtime.database, tenant, checked_roles(roles)) as reader:
             blocks = reader.blocks_of(found.id) if reader else []
-        return DocumentDetail(document=found, versions=versions, blocks=blocks)
+        return DocumentDetail(document=found, versions=versions, timeline=steps, blocks=blocks)
 
     def rm(self, *documents: str, tenant: str = DEFAULT_TENANT) -> list[DocumentStatus]:
         """Takes documents out of search, until an ingest with `restore`. The files stay."""
@@ -207,6 +216,30 @@ class Docmill:
                 generations.lock_tenant(connection, generation.tenant_id)
                 ledger.remove(connection, [document.id for document in found], "tombstone")
         return found
+
+    def purge(
+        self, *documents: str, tenant: str = DEFAULT_TENANT, everything: bool = False
+    ) -> list[str]:
+        """Erases documents, or `everything` of a tenant, and returns their names.
+
+        The files in their sources stay, and later ingests pass over them.
+        """
+        from docmill.pipeline.purge import purge
+
+        if bool(documents) == everything:
+            raise UsageError("Name the documents to purge, or else ask for all of a tenant's.")
+        return purge(self._runtime, checked("tenant", tenant), documents or None)
+
+    def retry(
+        self,
+        *documents: str,
+        tenant: str = DEFAULT_TENANT,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+    ) -> IngestReport:
+        """Runs the named failed documents again, or else all the tenant's dead letters."""
+        from docmill.flows.replay import retry
+
+        return retry(self._runtime, tenant, self._find(documents, tenant), on_progress)
 
     def doctor(self) -> list[Finding]:
         """Tries each service that the settings name, starting the embedded ones."""
@@ -220,6 +253,18 @@ class Docmill:
         if handlers := sys.modules.get("prefect.logging.handlers"):
             handlers.APILogHandler.flush()  # while there is a server to take the last logs
         return services.stop(self.settings.home)
+
+    def _work_off(self, plan: mirror.Plan, on_progress: Callable[[Progress], None]) -> RunOutcome:
+        if not (plan.due or plan.needs_graph):
+            return RunOutcome()
+        with ThreadPoolExecutor(1) as background:
+            loading = background.submit(self._runtime.embedder, plan.generation.design)
+            with session(self._runtime, on_progress):
+                from docmill.flows.ingest import ingest
+
+                loading.result()
+                state = ingest(plan.generation.tenant, list(plan.roots), return_state=True)
+                return RunOutcome.of(state.result(raise_on_failure=False))
 
     def _find(self, names: Sequence[str], tenant: str) -> list[DocumentStatus]:
         scope = checked("tenant", tenant), self._runtime.recipe

@@ -41,7 +41,7 @@ def _home(runtime: Runtime) -> str:
 def _store(runtime: Runtime) -> str:
     runtime.store.write("doctor", b"ok")
     runtime.store.read("doctor")
-    return str(runtime.store.root)
+    return runtime.store.uri
 
 
 def _postgres(runtime: Runtime) -> str:

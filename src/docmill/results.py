@@ -39,6 +39,12 @@ class IngestReport(Result):
     """Folders that could not be read."""
     run_url: str | None = None
 
+    def add(self, other: "IngestReport") -> None:
+        """Counts in another tenant's part of the same run."""
+        for name, value in other:
+            mine = getattr(self, name)
+            setattr(self, name, mine + value if isinstance(value, int | list) else mine or value)
+
 
 class Progress(Result):
     """How far a run has come."""
@@ -141,9 +147,20 @@ class Version(Result):
     finished_at: datetime
 
 
+class Step(Result):
+    """One line of a document's timeline."""
+
+    at: datetime
+    stage: str
+    version: int
+    correlation: UUID
+    detail: str | None
+
+
 class DocumentDetail(Result):
     document: DocumentStatus
     versions: list[Version]
+    timeline: list[Step]
     blocks: list[Hit]
 
 

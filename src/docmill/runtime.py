@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docmill.db.connection import Database
@@ -14,7 +13,8 @@ from docmill.extract import EXTRACT_VERSION
 from docmill.local import home, postgres
 from docmill.parse.formats import PARSER_VERSION
 from docmill.quality import CHECK_VERSION
-from docmill.storage.store import FolderStore
+from docmill.storage import objects
+from docmill.storage.store import Store
 from docmill.workers import WorkerPool
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(lambda: settings.database_url or postgres.ensure(settings.home))
-        self.store = FolderStore(Path(settings.store or settings.home / "store").resolve())
+        self.store = Store(objects.prefix_of(settings.store or str(settings.home / "store")))
         self.pool = WorkerPool(settings.workers)
         self._embedders: dict[tuple[str, int | None], Embedder] = {}
         self.cache: dict[object, Any] = {}
@@ -41,9 +41,10 @@ class Runtime:
         options = self.settings.parse_options.model_dump()
         return digest(PARSER_VERSION, options, EXTRACT_VERSION, CHECK_VERSION, expectations)
 
-    @property
-    def own_folders(self) -> list[Path]:
-        return [self.settings.home, self.store.root]
+    @cached_property
+    def own_places(self) -> tuple[str, ...]:
+        """The prefixes that are never ingested."""
+        return objects.prefix_of(str(self.settings.home)), self.store.uri
 
     def embedder(self, design: Design) -> Embedder:
         key = design.embedder, design.dimensions

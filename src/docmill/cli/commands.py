@@ -31,7 +31,10 @@ app = typer.Typer(
 
 @app.command()
 def ingest(
-    sources: Annotated[list[str], Argument(help="Files and folders.")],
+    sources: Annotated[
+        list[str] | None,
+        Argument(help="Files, folders, s3:// and az:// prefixes. By default, those configured."),
+    ] = None,
     tenant: Tenant = DEFAULT_TENANT,
     roles: Annotated[
         list[str] | None,
@@ -51,13 +54,13 @@ def ingest(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Mirror files and folders into the index."""
+    """Mirror files, folders and buckets into the index."""
     if public and roles:
         raise UsageError("Give --public or --role, not both.")
     started = time.monotonic()
     with Docmill() as mill, progress_bar() as on_progress:
         report = mill.ingest(
-            *sources,
+            *sources or (),
             tenant=tenant,
             roles=[] if public else roles or None,
             allow_empty=allow_empty,
@@ -165,13 +168,27 @@ def show(
 
 @app.command()
 def rm(
-    documents: Annotated[list[str], Argument(help="Their names, paths, URIs or ids.")],
-    tenant: Tenant = DEFAULT_TENANT,
+    documents: Annotated[
+        list[str] | None, Argument(help="Their names, paths, URIs or ids.")
+    ] = None,
+    tenant: Annotated[str | None, Option(help="Whose documents these are.")] = None,
+    purge: Annotated[
+        bool, Option("--purge", help="Also erase them from the database, the store and the caches.")
+    ] = False,
+    everything: Annotated[
+        bool, Option("--all", help="With --purge and --tenant: all the tenant's documents.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Take documents out of search. Their files stay, and later ingests pass over them."""
+    if not (purge and tenant if everything else documents):
+        raise UsageError("Name the documents, or erase a tenant with --purge --all --tenant NAME.")
+    given, tenant = documents or (), DEFAULT_TENANT if tenant is None else tenant
     with Docmill() as mill:
-        names = [document.document for document in mill.rm(*documents, tenant=tenant)]
+        if purge:
+            names = mill.purge(*given, tenant=tenant, everything=everything)
+        else:
+            names = [document.document for document in mill.rm(*given, tenant=tenant)]
     _print_names("removed", names, as_json)
 
 

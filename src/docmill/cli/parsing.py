@@ -13,7 +13,7 @@ from docmill.errors import DocumentFault, PassingFault, UsageError
 from docmill.parse.formats import is_supported
 from docmill.render import to_markdown, to_text
 from docmill.results import Progress
-from docmill.storage import folder
+from docmill.storage import folder, objects
 
 SUFFIXES = {"markdown": ".md", "text": ".txt", "json": ".json"}
 
@@ -59,7 +59,7 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
         for uri, cause in listing.unreadable.items():
             raise UsageError(f"{folder.path_of(uri)} cannot be listed: {cause}.")
         for uri in sorted(listing.files):
-            if uri == root or is_supported(folder.suffix_of(uri)):
+            if uri == root or is_supported(objects.suffix_of(uri)):
                 yield folder.path_of(uri)
             else:
                 tell(f"Skipped: {folder.path_of(uri)}: docmill does not read this kind of file.")

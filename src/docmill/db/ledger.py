@@ -16,6 +16,17 @@ WITHIN_ROOTS = """EXISTS (
     WHERE d.uri = root OR (right(root, 1) = '/' AND starts_with(d.uri, root)))"""
 
 
+CORRELATION = "coalesce(%(correlation)s::uuid, gen_random_uuid())"
+
+# Takes any lease away: its holder may be working on the bytes before these.
+FALLS_DUE = """name = excluded.name, size = excluded.size, fingerprint = excluded.fingerprint,
+    settled = excluded.settled, wanted_roles = excluded.roles,
+    roles = docmill.narrower(d.roles, excluded.roles),
+    status = 'UPLOADED', error = NULL, attempts = 0, due_at = now(),
+    lease_holder = NULL, lease_until = NULL,
+    backfill = excluded.backfill, correlation = excluded.correlation"""
+
+
 class Known(NamedTuple):
     """What the ledger holds about a file, for comparing with a listing."""
 
@@ -45,12 +56,37 @@ class Sighting(NamedTuple):
     roles: Roles
 
 
+class Submission(NamedTuple):
+    """A version of a document that goes by an id of its sender's."""
+
+    external_id: str
+    version: int | None
+    uri: str
+    name: str
+    suffix: str | None
+    size: int
+    roles: Roles
+    correlation: UUID | None
+
+
 def document_id(tenant: str, uri: str) -> UUID:
     return uuid5(NAMESPACE_URL, f"{tenant}\n{uri}")
 
 
+def submitted_id(tenant: str, external_id: str) -> UUID:
+    return document_id(tenant, f"\n{external_id}")  # which no URI can equal
+
+
+def lock_places(connection: Connection, uris: Iterable[str]) -> None:
+    """One mirror at a time for a bucket, or an older look could undo a newer one."""
+    for place in sorted({"/".join(uri.split("/")[:3]) for uri in uris}):
+        connection.execute(
+            "SELECT pg_advisory_xact_lock(hashtext('docmill.place'), hashtext(%s))", [place]
+        )
+
+
 def lock_listing(connection: Connection, tenant: str) -> None:
-    """One mirror at a time for a tenant, or an older listing could undo a newer one."""
+    """For a tenant that may have no row to lock yet."""
     connection.execute(
         "SELECT pg_advisory_xact_lock(hashtext('docmill.listing'), hashtext(%s))", [tenant]
     )
@@ -72,45 +108,101 @@ def save_source(connection: Connection, tenant_id: int, uri: str, roles: list[st
     )
 
 
-def known(connection: Connection, tenant_id: int, roots: Sequence[str]) -> dict[str, Known]:
-    rows = connection.execute(
-        f"""SELECT uri, name, size, fingerprint, settled, status, d.error, removed,
-                   roles, wanted_roles, v.sha256, v.recipe, v.dead_letter
-            FROM docmill.documents d
-            LEFT JOIN docmill.versions v ON (v.document_id, v.version) = (id, latest_version)
-            WHERE tenant_id = %(tenant)s AND removed IS DISTINCT FROM 'left_source'
-              AND {WITHIN_ROOTS}""",
-        {"tenant": tenant_id, "roots": list(roots)},
-    ).fetchall()
-    return {row[0]: Known(*row) for row in rows}
+def source_rules(connection: Connection) -> list[dict[str, Any]]:
+    return [rules for (rules,) in connection.execute("SELECT settings FROM docmill.source_rules")]
 
 
-def mark_due(
-    connection: Connection, tenant: str, tenant_id: int, sightings: Iterable[Sighting]
-) -> None:
-    """Takes any lease away: its holder may be working on the bytes before these."""
-    _execute_for(
-        connection,
-        """INSERT INTO docmill.documents AS d
-               (id, tenant_id, uri, name, size, fingerprint, settled, roles, wanted_roles, status)
-           VALUES (%(id)s, %(tenant_id)s, %(uri)s, %(name)s, %(size)s, %(fingerprint)s,
-                   %(settled)s, %(roles)s, %(roles)s, 'UPLOADED')
-           ON CONFLICT (id) DO UPDATE SET
-               name = excluded.name, size = excluded.size, fingerprint = excluded.fingerprint,
-               settled = excluded.settled, wanted_roles = excluded.roles,
-               roles = docmill.narrower(d.roles, excluded.roles),
-               status = 'UPLOADED', error = NULL, attempts = 0, due_at = now(),
-               lease_holder = NULL, lease_until = NULL,
-               removed = nullif(d.removed, 'left_source')""",
-        tenant,
-        tenant_id,
-        sightings,
+def save_source_rules(connection: Connection, uri: str, settings: str | None) -> None:
+    connection.execute(
+        """INSERT INTO docmill.source_rules SELECT %(uri)s, %(settings)s::jsonb
+           WHERE NOT EXISTS (SELECT FROM docmill.source_rules
+                             WHERE uri = %(uri)s AND settings = %(settings)s::jsonb)
+           ON CONFLICT (uri) DO UPDATE SET settings = excluded.settings"""
+        if settings
+        else "DELETE FROM docmill.source_rules WHERE uri = %(uri)s",
+        {"uri": uri, "settings": settings},
     )
 
 
-def restate(
-    connection: Connection, tenant: str, tenant_id: int, sightings: Iterable[Sighting]
+def known_to_all(connection: Connection, roots: Sequence[str]) -> list[tuple[str, Known]]:
+    """The listed documents under these roots, each with its tenant."""
+    # A prefix is the range up to "0", which follows "/". OFFSET keeps each root an index scan.
+    rows = connection.execute(
+        """SELECT t.name, uri, d.name, size, fingerprint, settled, status, d.error, removed,
+                  roles, wanted_roles, v.sha256, v.recipe, v.dead_letter
+           FROM unnest(%s::text[], %s::text[]) AS root (first, beyond),
+                LATERAL (SELECT * FROM docmill.documents
+                         WHERE uri >= first AND uri < beyond OFFSET 0) d
+           JOIN docmill.tenants t ON t.id = tenant_id
+           LEFT JOIN LATERAL (SELECT * FROM docmill.versions
+                              WHERE document_id = d.id AND version = latest_version OFFSET 0) v
+                ON true
+           WHERE removed IS DISTINCT FROM 'left_source' AND external_id IS NULL""",
+        [list(roots), [f"{r[:-1]}0" if r.endswith("/") else f"{r}\x01" for r in roots]],
+    ).fetchall()
+    return [(row[0], Known(*row[1:])) for row in rows]
+
+
+def known(connection: Connection, tenant: str, roots: Sequence[str]) -> dict[str, Known]:
+    return {k.uri: k for holder, k in known_to_all(connection, roots) if holder == tenant}
+
+
+def due_tenants(connection: Connection, roots: Sequence[str]) -> list[str]:
+    rows = connection.execute(
+        f"""SELECT name FROM docmill.tenants t WHERE EXISTS (
+                SELECT FROM docmill.documents d
+                WHERE tenant_id = t.id AND status IN ('UPLOADED', 'PROCESSING')
+                  AND removed IS NULL AND {WITHIN_ROOTS}
+                  AND (lease_holder IS NULL OR lease_until < now()
+                       OR pg_try_advisory_xact_lock_shared(lease_holder)))
+            ORDER BY name""",
+        {"roots": list(roots)},
+    )
+    return [name for (name,) in rows]
+
+
+def mark_due(
+    connection: Connection,
+    tenant: str,
+    tenant_id: int,
+    sightings: Iterable[Sighting],
+    backfill: bool,
+    correlation: UUID | None,
 ) -> None:
+    _execute_for(
+        connection,
+        f"""INSERT INTO docmill.documents AS d (id, tenant_id, uri, name, size, fingerprint,
+                settled, roles, wanted_roles, status, backfill, correlation)
+            VALUES (%(id)s, %(tenant_id)s, %(uri)s, %(name)s, %(size)s, %(fingerprint)s,
+                    %(settled)s, %(roles)s, %(roles)s, 'UPLOADED', %(backfill)s, {CORRELATION})
+            ON CONFLICT (id) DO UPDATE SET {FALLS_DUE},
+                removed = nullif(d.removed, 'left_source')""",
+        tenant,
+        sightings,
+        tenant_id=tenant_id,
+        backfill=backfill,
+        correlation=correlation,
+    )
+
+
+def submit(connection: Connection, document: UUID, tenant_id: int, submission: Submission) -> None:
+    """Does nothing if this version, or a later one, has come already."""
+    connection.execute(
+        f"""INSERT INTO docmill.documents AS d (id, tenant_id, uri, name, size, fingerprint,
+                settled, roles, wanted_roles, status, external_id, external_version, suffix,
+                correlation)
+            VALUES (%(id)s, %(tenant_id)s, %(uri)s, %(name)s, %(size)s, '', true, %(roles)s,
+                    %(roles)s, 'UPLOADED', %(external_id)s, coalesce(%(version)s::bigint, 1),
+                    %(suffix)s, {CORRELATION})
+            ON CONFLICT (id) DO UPDATE SET {FALLS_DUE},
+                uri = excluded.uri, suffix = excluded.suffix, removed = NULL,
+                external_version = coalesce(%(version)s::bigint, d.external_version + 1)
+            WHERE coalesce(%(version)s::bigint > d.external_version, true)""",
+        submission._asdict() | {"id": document, "tenant_id": tenant_id},
+    )
+
+
+def restate(connection: Connection, tenant: str, sightings: Iterable[Sighting]) -> None:
     """For files whose content has not changed. Roles widen only where that content is live."""
     _execute_for(
         connection,
@@ -121,7 +213,6 @@ def restate(
                             ELSE docmill.narrower(roles, %(roles)s) END
            WHERE id = %(id)s""",
         tenant,
-        tenant_id,
         sightings,
     )
 
@@ -151,7 +242,8 @@ def remove(
 def lift_tombstones(connection: Connection, tenant_id: int, roots: Sequence[str]) -> None:
     connection.execute(
         f"""UPDATE docmill.documents d SET removed = 'left_source'
-            WHERE tenant_id = %(tenant)s AND removed = 'tombstone' AND {WITHIN_ROOTS}""",
+            WHERE tenant_id = %(tenant)s AND removed = 'tombstone' AND external_id IS NULL
+              AND {WITHIN_ROOTS}""",
         {"tenant": tenant_id, "roots": list(roots)},
     )
 
@@ -160,11 +252,11 @@ def _execute_for(
     connection: Connection,
     statement: str,
     tenant: str,
-    tenant_id: int,
     sightings: Iterable[Sighting],
+    **shared: object,
 ) -> None:
     rows: Iterable[dict[str, Any]] = (
-        sighting._asdict() | {"id": document_id(tenant, sighting.uri), "tenant_id": tenant_id}
+        sighting._asdict() | {"id": document_id(tenant, sighting.uri)} | shared
         for sighting in sightings
     )
     connection.cursor().executemany(statement, rows)

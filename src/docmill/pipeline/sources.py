@@ -1,11 +1,21 @@
 """Which source owns a file, and so what it is called and who may read it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from docmill.db.ledger import Known, Roles
-from docmill.storage import folder
-from docmill.storage.folder import Entry
+from docmill.storage import folder, objects
+from docmill.storage.base import Entry
+
+
+def enclosing(sources: Container[str], uri: str) -> Iterator[str]:
+    """The sources that hold this URI, most specific first."""
+    if uri in sources:
+        yield uri
+    end = len(uri) - 1
+    while (end := uri.rfind("/", 0, end)) > 0:
+        if uri[: end + 1] in sources:
+            yield uri[: end + 1]
 
 
 @dataclass
@@ -14,19 +24,13 @@ class Sources:
     """By URI. None follows the enclosing source, and an empty list means the whole tenant."""
 
     def enclosing(self, uri: str) -> Iterator[str]:
-        """The sources that hold this URI, most specific first."""
-        if uri in self.roles:
-            yield uri
-        end = len(uri) - 1
-        while (end := uri.rfind("/", 0, end)) > 0:
-            if uri[: end + 1] in self.roles:
-                yield uri[: end + 1]
+        return enclosing(self.roles, uri)
 
     def owner(self, uri: str) -> str:
         return next(self.enclosing(uri))
 
     def name(self, uri: str) -> str:
-        return folder.name_below(self.owner(uri), uri)
+        return objects.name_below(self.owner(uri), uri)
 
     def roles_of(self, uri: str) -> Roles:
         for source in self.enclosing(uri):
@@ -35,8 +39,8 @@ class Sources:
         return None
 
     def vanished(self) -> list[str]:
-        """Restricted sources that are no longer at their path."""
-        restricted = (uri for uri in self.roles if self.roles_of(uri))
+        """Restricted folders that are no longer at their path."""
+        restricted = (uri for uri in self.roles if objects.is_local(uri) and self.roles_of(uri))
         return [uri for uri in restricted if not folder.exists(uri)]
 
 

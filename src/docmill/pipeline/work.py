@@ -19,8 +19,8 @@ from docmill.quality import measures
 from docmill.search.fields import block_terms
 from docmill.search.postings import Segment
 from docmill.settings import ParseOptions
-from docmill.storage import folder
-from docmill.storage.store import FolderStore
+from docmill.storage import objects
+from docmill.storage.store import Store
 
 
 class Changed(PassingFault):
@@ -41,26 +41,35 @@ class BlockRow(NamedTuple):
     payload: str
 
 
-def parse_file(uri: str, options: ParseOptions, sha256: str | None = None) -> Document:
-    data = folder.read(uri, options.max_file_mb)
+def parse_file(
+    uri: str, options: ParseOptions, sha256: str | None = None, suffix: str | None = None
+) -> Document:
+    data = objects.read(uri, options.max_file_mb)
     if sha256 and hashlib.sha256(data).hexdigest() != sha256:
         raise Changed("The file kept changing while it was being read.")
-    return parse_bytes(data, folder.suffix_of(uri), options)
+    return parse_bytes(data, suffix or objects.suffix_of(uri), options)
 
 
-def parse(store: FolderStore, uri: str, sha256: str, options: ParseOptions, ir_key: str) -> None:
-    document = parse_file(uri, options, sha256)
+def parse(
+    store: Store,
+    uri: str,
+    sha256: str,
+    options: ParseOptions,
+    ir_key: str,
+    suffix: str | None = None,
+) -> None:
+    document = parse_file(uri, options, sha256, suffix)
     store.write(ir_key, document.model_dump_json(exclude_defaults=True).encode())
 
 
-def passages(store: FolderStore, ir_key: str, budget: Budget) -> list[str]:
+def passages(store: Store, ir_key: str, budget: Budget) -> list[str]:
     from docmill.extract import semantic
 
     return semantic.passages(read_ir(store, ir_key), budget)
 
 
 def extract(
-    store: FolderStore,
+    store: Store,
     ir_key: str,
     method: str,
     budget: Budget,
@@ -72,7 +81,7 @@ def extract(
 
 
 def measure(
-    store: FolderStore, ir_key: str, blocks_key: str, with_blocks: bool
+    store: Store, ir_key: str, blocks_key: str, with_blocks: bool
 ) -> tuple[measures.Row, list[measures.Row], list[dict[str, str]]]:
     """The document's row, its blocks' rows if any expectation wants them, and the IR's flags."""
     document, blocks = read_ir(store, ir_key), read_blocks(store, blocks_key)
@@ -83,24 +92,24 @@ def measure(
     )
 
 
-def texts_to_embed(store: FolderStore, blocks_keys: Sequence[str]) -> dict[UUID, str]:
+def texts_to_embed(store: Store, blocks_keys: Sequence[str]) -> dict[UUID, str]:
     texts = (block.embedded_text for key in blocks_keys for block in read_blocks(store, key))
     return {text_hash(text): text for text in texts}
 
 
 def index_rows(
-    store: FolderStore, names: Sequence[str], blocks_keys: Sequence[str]
+    store: Store, names: Sequence[str], blocks_keys: Sequence[str]
 ) -> tuple[list[list[BlockRow]], Segment]:
     documents = [read_blocks(store, key) for key in blocks_keys]
     terms = chain.from_iterable(map(block_terms, names, documents))
     return [list(map(_row, blocks)) for blocks in documents], Segment.of(terms)
 
 
-def read_ir(store: FolderStore, key: str) -> Document:
+def read_ir(store: Store, key: str) -> Document:
     return Document.model_validate_json(store.read(key))
 
 
-def read_blocks(store: FolderStore, key: str) -> list[Block]:
+def read_blocks(store: Store, key: str) -> list[Block]:
     return BLOCK_LIST.validate_json(store.read(key))
 
 

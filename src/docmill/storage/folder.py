@@ -1,38 +1,22 @@
-"""Files and folders as sources: listing them and reading from them."""
+"""Files and folders. Their URIs are percent-encoded, since a name need not be valid text."""
 
-import hashlib
 import os
+import secrets
+import shutil
 import stat
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from io import BufferedReader
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
+from typing import IO
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from docmill.errors import DocumentFault, TooLarge, UsageError
+from docmill.errors import DocumentFault, Outage, UsageError
+from docmill.storage.base import CHUNK_BYTES, Entry, Listing, is_hidden
 
+SCHEME = "file://"
 # A second write within one tick of a coarse file system clock leaves the times as they were.
 SETTLE_NANOSECONDS = 2_000_000_000
-HIDDEN_PREFIXES = (".", "~$")  # the second is Office's lock file
-HIDDEN_NAMES = {"Thumbs.db", "desktop.ini", "__MACOSX"}
-
-
-class Entry(NamedTuple):
-    size: int
-    fingerprint: str
-    settled: bool
-
-
-@dataclass
-class Listing:
-    root: str
-    """A URI. A folder's ends in a slash."""
-    files: dict[str, Entry] = field(default_factory=dict)
-    links: list[str] = field(default_factory=list)
-    unreadable: dict[str, str] = field(default_factory=dict)
 
 
 def uri_of(path: Path) -> str:
@@ -41,21 +25,21 @@ def uri_of(path: Path) -> str:
 
 
 def path_of(uri: str) -> Path:
-    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix("file://"))))
+    return Path(os.fsdecode(unquote_to_bytes(uri.removeprefix(SCHEME))))
+
+
+def given_path(place: str) -> Path:
+    return path_of(place) if place.startswith(SCHEME) else Path(place).expanduser()
+
+
+def is_filled(uri: str) -> bool:
+    with suppress(OSError):
+        return any(_visible_children(str(path_of(uri))))
+    return False
 
 
 def exists(uri: str) -> bool:
     return os.path.exists(path_of(uri))  # noqa: PTH110 (Path.exists may raise)
-
-
-def name_below(root: str, uri: str) -> str:
-    """A file that is its own source goes by its last part."""
-    return unquote(uri[root.rfind("/") + 1 :])
-
-
-def suffix_of(uri: str) -> str:
-    _, dot, ending = uri.rpartition("/")[2].rpartition(".")
-    return f".{ending.lower()}" if dot else ""
 
 
 def identity(fingerprint: str) -> str:
@@ -63,69 +47,62 @@ def identity(fingerprint: str) -> str:
     return fingerprint.rpartition(":")[0]
 
 
-def resolve_source(source: str | Path, excluded: Collection[Path] = ()) -> str:
-    if "://" in str(source):
+def resolve_source(source: str | Path) -> str:
+    if "://" in str(source).removeprefix(SCHEME):
         raise UsageError(f"{source} is not a file or a folder.")
-    path = Path(source).expanduser()
+    path = given_path(str(source))
     if not str(source) or not exists(path.absolute().as_uri()):
         raise UsageError(f"{source} does not exist, or may not be read.")
     if not (path.is_dir() or path.is_file()):
         raise UsageError(f"{source} is not a file or a folder.")
-    if any(path.resolve().is_relative_to(folder) for folder in excluded):
-        raise UsageError(f"{source} is inside docmill's own home or store.")
     return uri_of(path)
 
 
-def list_source(root: str, excluded: Collection[Path] = ()) -> Listing:
+def list_source(root: str, excluded: Collection[str] = ()) -> Listing:
     """Follows no link: its target is either listed in its own right or outside the source."""
     listing = Listing(root)
-    barred = {str(folder) for folder in excluded}
-    trusted_before = time.time_ns() - SETTLE_NANOSECONDS
-
-    def note(uri: str, status: os.stat_result) -> None:
-        changed = status.st_ctime_ns
-        fingerprint = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{changed}"
-        listing.files[uri] = Entry(status.st_size, fingerprint, changed < trusted_before)
-
     pending = [(root, str(path_of(root)))]
     while pending:
         uri, path = pending.pop()
         try:
             if not uri.endswith("/"):
-                note(uri, Path(path).stat())
+                listing.files[uri] = _entry(Path(path).stat())
                 continue
             for child in _visible_children(path):
                 child_uri = uri + quote_from_bytes(os.fsencode(child.name))
                 if child.is_symlink():
                     listing.links.append(child_uri)
                 elif child.is_file():
-                    note(child_uri, child.stat())
-                elif child.is_dir() and child.path not in barred:
+                    listing.files[child_uri] = _entry(child.stat())
+                elif child.is_dir() and f"{child_uri}/" not in excluded:
                     pending.append((f"{child_uri}/", child.path))
         except OSError as error:
             listing.unreadable[uri] = error.strerror or type(error).__name__
     return listing
 
 
-def read(uri: str, most_mb: int) -> bytes:
-    with _opened(uri, most_mb) as file:
-        return file.read()
+def scan(prefix: str) -> Iterator[tuple[str, Entry]]:
+    if not exists(prefix):
+        return
+    listing = list_source(prefix)
+    for uri, cause in listing.unreadable.items():
+        raise Outage(f"{path_of(uri)} cannot be listed: {cause}.")
+    yield from listing.files.items()
 
 
-def sha256(uri: str, most_mb: int) -> str:
-    with _opened(uri, most_mb) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _visible_children(path: str) -> Iterator[os.DirEntry[str]]:
-    with os.scandir(path) as children:
-        for child in children:
-            if not child.name.startswith(HIDDEN_PREFIXES) and child.name not in HIDDEN_NAMES:
-                yield child
+def head(uri: str) -> Entry | None:
+    path = path_of(uri)
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise DocumentFault(f"The file cannot be read: {error.strerror}.") from None
+    return _entry(status) if stat.S_ISREG(status.st_mode) and path.resolve() == path else None
 
 
 @contextmanager
-def _opened(uri: str, most_mb: int) -> Iterator[BufferedReader]:
+def opened(uri: str) -> Iterator[tuple[int, Iterable[bytes]]]:
     """Checks again what the listing checked, as the path may have been swapped since."""
     path = path_of(uri)
     try:
@@ -133,8 +110,45 @@ def _opened(uri: str, most_mb: int) -> Iterator[BufferedReader]:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode) or path.resolve() != path:
                 raise DocumentFault("It is no longer an ordinary file inside its source.")
-            if status.st_size > most_mb * 2**20:
-                raise TooLarge(f"The file is over {most_mb} MB. Raise DOCMILL_MAX_FILE_MB.")
-            yield file
+            yield status.st_size, iter(lambda: file.read(CHUNK_BYTES), b"")
     except OSError as error:
         raise DocumentFault(f"The file cannot be read: {error.strerror}.") from None
+
+
+def put(uri: str, file: IO[bytes]) -> None:
+    path = path_of(uri)
+    partial = path.with_name(f".{secrets.token_hex(8)}")
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
+                shutil.copyfileobj(file, copy)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def delete(uris: Sequence[str]) -> None:
+    for path in map(path_of, uris):
+        with _writing(path):
+            path.unlink(missing_ok=True)
+
+
+def _entry(status: os.stat_result) -> Entry:
+    changed = status.st_ctime_ns
+    fingerprint = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{changed}"
+    settled = changed < time.time_ns() - SETTLE_NANOSECONDS
+    return Entry(status.st_size, fingerprint, settled, status.st_mtime)
+
+
+def _visible_children(path: str) -> Iterator[os.DirEntry[str]]:
+    with os.scandir(path) as children:
+        yield from (child for child in children if not is_hidden(child.name))
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Outage(f"The store at {path.parent} failed: {error.strerror}.") from None

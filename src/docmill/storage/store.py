@@ -1,41 +1,58 @@
-"""The object store for the IR, blocks and cached task results."""
+"""The object store for uploads, the IR, blocks and cached task results."""
 
-import os
-import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from io import BytesIO
+from typing import IO, NamedTuple
+from urllib.parse import quote
 
-from docmill.errors import Outage
+from docmill.errors import DocumentFault, Outage
+from docmill.storage import objects
+
+
+class Stored(NamedTuple):
+    key: str
+    age: float
+    """In seconds."""
 
 
 @dataclass(frozen=True)
-class FolderStore:
-    root: Path
+class Store:
+    uri: str
+
+    def uri_of(self, key: str) -> str:
+        return self.uri + (quote(key) if objects.is_local(self.uri) else key)
 
     def exists(self, key: str) -> bool:
         # After a power cut, a file that had been renamed into place can be empty.
         with self._available():
-            path = self.root / key
-            return path.exists() and path.stat().st_size > 0
+            entry = objects.head(self.uri_of(key))
+        return entry is not None and entry.size > 0
 
     def read(self, key: str) -> bytes:
-        with self._available():
-            return (self.root / key).read_bytes()
+        with self._available(), objects.backend(self.uri).opened(self.uri_of(key)) as (_, chunks):
+            return b"".join(chunks)
 
     def write(self, key: str, data: bytes) -> None:
-        path = self.root / key
-        partial = path.with_name(f".{secrets.token_hex(8)}")
-        with self._available():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(data)
-            partial.replace(path)
+        self.put_file(key, BytesIO(data))
+
+    def put_file(self, key: str, file: IO[bytes]) -> None:
+        objects.backend(self.uri).put(self.uri_of(key), file)
+
+    def delete(self, *keys: str) -> None:
+        objects.backend(self.uri).delete([self.uri_of(key) for key in keys])
+
+    def list(self, prefix: str = "") -> Iterator[Stored]:
+        """Everything below a prefix, which is taken to end at a slash."""
+        now = time.time()
+        for uri, entry in objects.backend(self.uri).scan(objects.prefix_of(self.uri_of(prefix))):
+            yield Stored(objects.name_below(self.uri, uri), now - entry.modified)
 
     @contextmanager
     def _available(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
-            raise Outage(f"The store at {self.root} failed: {error.strerror}.") from None
+        except DocumentFault as fault:
+            raise Outage(f"The store at {self.uri} failed. {fault}") from None
