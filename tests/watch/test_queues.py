@@ -51,12 +51,11 @@ def test_rabbitmq_carries_claim_checks_in_and_results_out(site, bucket, rabbitmq
     bucket.put("new", "A badger.")
     url = f"{rabbitmq}?queue=in&exchange=out"
     assert site.mill.watch(queues=[url], drain=True).indexed == 0  # it declares the queues
-    with pika.BlockingConnection(pika.URLParameters(rabbitmq)) as connection:
+    with pika.Connection(pika.URLParameters(rabbitmq)) as connection:
         channel = connection.channel()
         channel.exchange_declare("out", "topic", durable=True)
         channel.queue_declare("seen", durable=True)
         channel.queue_bind("seen", "out", "#")
-        channel.confirm_delivery()
         for body in "junk", claim_check(bucket, "new", 2), claim_check(bucket, "old", 1):
             channel.basic_publish("", "in", body)
         report = site.mill.watch(queues=[url], drain=True)

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from queue import Empty, SimpleQueue
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pika
-from pika.exceptions import AMQPError, ChannelClosedByBroker
+from pika.exceptions import ChannelClosedByBroker
 
 from docmill.errors import Outage, UsageError
 from docmill.events.queues import Delivery
@@ -21,7 +22,7 @@ logging.getLogger("pika").propagate = False  # it logs a traceback for each erro
 
 
 class _Link:
-    """One connection, for one thread."""
+    """One connection, opened on first use and again after a fault."""
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -36,18 +37,18 @@ class _Link:
     def close(self) -> None:
         self.__dict__.pop("_channel", None)
         if connection := self.__dict__.pop("_connection", None):
-            with suppress(AMQPError, OSError):
+            with suppress(Exception):
                 connection.close()
 
     @cached_property
     def _connection(self) -> Any:
-        return pika.BlockingConnection(self._parameters)
+        return pika.Connection(self._parameters)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except (AMQPError, OSError) as error:
+        except Exception as error:  # pika's errors share no base class
             self.close()
             where = f"{self._parameters.host}:{self._parameters.port}"
             cause = str(error) or type(error).__name__
@@ -56,14 +57,14 @@ class _Link:
 
 class Queue(_Link):
     def receive(self, seconds: int) -> list[Delivery]:
-        deliveries = []
+        deliveries: list[Delivery] = []
         with self._translated():
-            for method, _, body in self._channel.consume(self.name, inactivity_timeout=seconds):
-                if method:
-                    deliveries.append(Delivery(str(tag := method.delivery_tag), body, tag))
-                if not self._channel.get_waiting_message_count():
-                    return deliveries
-        raise Outage(f"RabbitMQ cancelled the consumer of {self.name}.")
+            if not self._channel.is_open or self._cancelled:
+                raise ConnectionError("The broker ended the consumer.")
+        with suppress(Empty):
+            while True:
+                deliveries.append(self._inbox.get(timeout=0 if deliveries else seconds))
+        return deliveries
 
     def settle(self, accepted: Sequence[Delivery], refused: Sequence[Delivery]) -> None:
         with self._translated():
@@ -85,7 +86,16 @@ class Queue(_Link):
             channel.queue_declare(dead, durable=True)
             to_dead = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": dead}
             channel.queue_declare(self.name, durable=True, arguments=to_dead)
+        # A new inbox each time: a delivery tag means nothing on another channel.
+        inbox: SimpleQueue[Delivery] = SimpleQueue()
+        self._inbox, self._cancelled = inbox, list[object]()
+
+        def deliver(_channel: object, method: Any, _properties: object, body: bytes) -> None:
+            inbox.put(Delivery(str(method.delivery_tag), body, method.delivery_tag))
+
+        channel.add_on_cancel_callback(self._cancelled.append)
         channel.basic_qos(prefetch_count=PREFETCH)
+        channel.basic_consume(self.name, deliver)
         return channel
 
 
@@ -97,8 +107,6 @@ class Exchange(_Link):
 
     @cached_property
     def _channel(self) -> Any:
-        self._parameters.heartbeat = 0  # nothing would answer it between two events
         channel = self._connection.channel()
-        channel.confirm_delivery()
         channel.exchange_declare(self._exchange, "topic", durable=True)
         return channel
