@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
 from typing import Self
@@ -83,9 +84,12 @@ class WarmWorker:
         self.warm.set()
 
     def _listen(self) -> None:
-        for event in timeline.listen(self._runtime.database, self.crew.stopping):
-            if event and event.stage == "recorded":
-                self.wake()
+        with closing(timeline.listen(self._runtime.database)) as events:
+            for event in events:
+                if self.crew.stopping.is_set():
+                    return
+                if event and event.stage == "recorded":
+                    self.wake()
 
     def _dispatch(self) -> None:
         self._woken.clear()

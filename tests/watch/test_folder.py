@@ -58,7 +58,7 @@ def test_a_burst_against_a_throttling_embedder_fails_nothing(site, watching):
         eventually(lambda: done(site, 200), 120)
     assert report.result().failed == 0
     assert [request.status for request in site.embedder.requests].count(429) == 6
-    assert site.embedder.peak_concurrency <= 2
+    assert site.embedder.peak_concurrency == 2
 
 
 def test_the_command_waits_out_a_refusal_and_stops_on_sigterm(site):

@@ -4,12 +4,14 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
+from uuid import UUID, uuid4
 
 from docmill.errors import SystemFault, UsageError
 from docmill.events.crew import Crew, cause_of
 from docmill.events.messages import parse_message
 from docmill.events.queues import Delivery, Queue
 from docmill.events.results import WatchReport
+from docmill.observe.logs import step
 from docmill.pipeline import intake
 from docmill.runtime import Runtime
 from docmill.settings import SourceSettings
@@ -21,23 +23,27 @@ log = logging.getLogger("docmill")
 POLL_SECONDS = 2
 
 
-def record(runtime: Runtime, sources: Sequence[SourceSettings], body: str | bytes) -> set[str]:
+def record(
+    runtime: Runtime, sources: Sequence[SourceSettings], body: str | bytes, correlation: UUID
+) -> set[str]:
     """Puts one message in the ledger, and returns the tenants that have work due."""
     message = parse_message(body)
     if isinstance(message, intake.ClaimCheck):
-        intake.claim_check(runtime, sources, message)
+        intake.claim_check(runtime, sources, message, correlation)
         return set(intake.due_tenants(runtime, [f"s3://{message.s3_bucket}/{message.s3_raw_key}"]))
     buckets = {split(s.uri)[0] for s in sources if s.uri.startswith("s3://")}
     if unknown := sorted({hint.bucket for hint in message} - buckets):
         raise UsageError(f"The bucket {unknown[0][:63]!r} is not among the sources.")
-    return intake.look(runtime, sources, [f"s3://{bucket}/{key}" for bucket, key in message])
+    return intake.look(
+        runtime, sources, [f"s3://{bucket}/{key}" for bucket, key in message], correlation
+    )
 
 
 class Consumer:
     def __init__(
         self,
         queue: Queue,
-        record: Callable[[str | bytes], set[str]],
+        record: Callable[[str | bytes, UUID], set[str]],
         on_due: Callable[[Iterable[str]], None],
         crew: Crew,
         report: WatchReport,
@@ -67,7 +73,9 @@ class Consumer:
         each receipt brings a message closer to the dead-letter queue."""
         accepted, refused = [], []
         for delivery in batch:
-            attempt = partial(self._record, delivery.body)
+            correlation = uuid4()
+            step("event", correlation=correlation, queue=self._queue.name, delivery=delivery.id)
+            attempt = partial(self._record, delivery.body, correlation)
             try:
                 tenants = self._crew.persist(self.activity, attempt, through=SystemFault)
             except Exception as error:

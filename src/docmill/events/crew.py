@@ -3,8 +3,10 @@
 import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextvars import copy_context
+from pathlib import Path
 from typing import TypeVar
 
 from docmill.errors import DocmillError
@@ -87,4 +89,6 @@ def cause_of(error: Exception) -> str:
     """Another library's message may quote a document or a password."""
     if isinstance(error, DocmillError):
         return str(error)
-    return f"It met an unexpected {type(error).__name__}."
+    places = traceback.extract_tb(error.__traceback__)[-1:]
+    where = "".join(f" at {Path(place.filename).name}:{place.lineno}" for place in places)
+    return f"It met an unexpected {type(error).__name__}{where}."

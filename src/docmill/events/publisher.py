@@ -17,14 +17,18 @@ ACTIVITY = "Publishing to RabbitMQ"
 
 def start(runtime: Runtime, sources: Sequence[SourceSettings], url: str, crew: Crew) -> None:
     """Covers what happens from this call on, to the tenants that these sources can feed."""
-    exchange, events = Exchange(url), timeline.listen(runtime.database, crew.stopping)
+    exchange, events = Exchange(url), timeline.listen(runtime.database)
+    next(events)  # subscribes
     any_tenant = any(s.tenant == ANY_TENANT or finds_tenant(s) for s in sources)
     tenants = {source.tenant for source in sources}
 
     def publish() -> None:
-        with closing(exchange):
-            for event in filter(None, events):
-                if any_tenant or event.tenant in tenants:
+        """Stops only at a silence, so that the last results go out."""
+        with closing(exchange), closing(events):
+            for event in events:
+                if event is None and crew.stopping.is_set():
+                    return
+                if event and (any_tenant or event.tenant in tenants):
                     crew.persist(ACTIVITY, partial(exchange.publish, *_message(event)))
 
     crew.start(ACTIVITY, publish)
