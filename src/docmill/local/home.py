@@ -42,16 +42,22 @@ def file_errors_explained(home: Path) -> Iterator[None]:
 @contextmanager
 def locked(home: Path, name: str) -> Iterator[int]:
     """Exclude other processes and threads. A child given the descriptor outlives us holding it."""
-    prepare(home)
-    with file_errors_explained(home):
-        (home / "run").mkdir(exist_ok=True)
-        with (home / "run" / f"{name}.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            try:
-                yield lock.fileno()
-            finally:
-                # Closing is not enough: another thread may have forked meanwhile.
-                fcntl.flock(lock, fcntl.LOCK_UN)
+    with _lock_file(home, name) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock
+
+
+@contextmanager
+def alone(home: Path, name: str) -> Iterator[bool]:
+    """Like `locked`, but yields False at once where that would wait."""
+    with _lock_file(home, name) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            first = False
+        else:
+            first = True
+        yield first
 
 
 def read(path: Path) -> str | None:
@@ -79,3 +85,16 @@ def secret(path: Path) -> str:
         password = secrets.token_hex(24)
         write(path, password)
     return password
+
+
+@contextmanager
+def _lock_file(home: Path, name: str) -> Iterator[int]:
+    prepare(home)
+    with file_errors_explained(home):
+        (home / "run").mkdir(exist_ok=True)
+        with (home / "run" / f"{name}.lock").open("a") as lock:
+            try:
+                yield lock.fileno()
+            finally:
+                # Closing is not enough: another thread may have forked meanwhile.
+                fcntl.flock(lock, fcntl.LOCK_UN)

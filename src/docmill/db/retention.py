@@ -1,0 +1,128 @@
+"""Deleting the rows that have been out of use since before a cutoff."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from psycopg import sql
+
+from docmill.db import generations, ledger, upkeep
+from docmill.db.connection import Connection
+from docmill.db.generations import Generation, partition
+from docmill.db.maintenance import DUE
+from docmill.db.migrations import pgvector_version
+
+# Deleted vectors stay in a graph that is never vacuumed, and crowd out hits.
+MOST_DEAD_SHARE = 0.1
+IN_USE = """EXISTS (
+    SELECT FROM docmill.blocks b WHERE b.text_hash = v.text_hash AND b.generation_id IN (
+        SELECT id FROM docmill.generations WHERE space_id = %(space)s))"""
+
+
+def lock_if_idle(connection: Connection, generation: Generation) -> bool:
+    """While the transaction lasts, none of the tenant's documents falls due or goes live."""
+    ledger.lock_listing(connection, generation.tenant)
+    if generations.lock_tenant(connection, generation.tenant_id).next:
+        return False
+    [(busy,)] = connection.execute(
+        f"SELECT EXISTS (SELECT FROM docmill.documents WHERE tenant_id = %s AND {DUE})",
+        [generation.tenant_id],
+    )
+    return not busy
+
+
+def delete_versions(connection: Connection, cutoff: datetime) -> int:
+    """Those replaced before the cutoff, and those of documents removed before it."""
+    connection.execute(
+        """UPDATE docmill.documents
+           SET found_removed_at = CASE WHEN removed IS NOT NULL THEN now() END
+           WHERE id IN (SELECT id FROM docmill.documents
+                        WHERE (removed IS NULL) <> (found_removed_at IS NULL)
+                        FOR UPDATE SKIP LOCKED)"""
+    )
+    return connection.execute(
+        """DELETE FROM docmill.versions v USING docmill.documents d
+           WHERE d.id = v.document_id AND v.version IS DISTINCT FROM d.live_version
+             AND (d.removed IS NOT NULL AND d.found_removed_at < %(cutoff)s OR EXISTS (
+                 SELECT FROM docmill.versions later
+                 WHERE later.document_id = d.id AND later.version > v.version
+                   AND later.finished_at < %(cutoff)s))""",
+        {"cutoff": cutoff},
+    ).rowcount
+
+
+def delete_timeline(connection: Connection, cutoff: datetime) -> int:
+    return connection.execute("DELETE FROM docmill.timeline WHERE at < %s", [cutoff]).rowcount
+
+
+def ir_keys(connection: Connection, tenant_id: int) -> list[str]:
+    rows = connection.execute(
+        """SELECT ir_key FROM docmill.versions JOIN docmill.documents ON id = document_id
+           WHERE tenant_id = %s AND ir_key IS NOT NULL""",
+        [tenant_id],
+    )
+    return [key for (key,) in rows]
+
+
+def now(connection: Connection) -> datetime:
+    moment: datetime
+    [(moment,)] = connection.execute("SELECT now()")
+    return moment
+
+
+def idle_vectors(connection: Connection, space_id: int, cutoff: datetime) -> list[UUID]:
+    """Notes which vectors no block uses, and returns those noted before the cutoff."""
+    terms = {"space": space_id, "cutoff": cutoff}
+    connection.execute(
+        f"DELETE FROM docmill.idle_vectors v WHERE space_id = %(space)s AND {IN_USE}", terms
+    )
+    connection.execute(
+        f"""INSERT INTO docmill.idle_vectors SELECT space_id, text_hash FROM docmill.vectors v
+            WHERE space_id = %(space)s AND NOT {IN_USE} ON CONFLICT DO NOTHING""",
+        terms,
+    )
+    rows = connection.execute(
+        """SELECT text_hash FROM docmill.idle_vectors
+           WHERE space_id = %(space)s AND since < %(cutoff)s""",
+        terms,
+    )
+    return [text_hash for (text_hash,) in rows]
+
+
+def delete_vectors(connection: Connection, space_id: int, hashes: Sequence[UUID]) -> int:
+    terms = {"space": space_id, "hashes": list(hashes)}
+    chosen = "space_id = %(space)s AND text_hash = ANY (%(hashes)s)"
+    connection.execute(f"DELETE FROM docmill.idle_vectors WHERE {chosen}", terms)
+    count = connection.execute(
+        f"DELETE FROM docmill.vectors v WHERE {chosen} AND NOT {IN_USE}", terms
+    ).rowcount
+    connection.execute(
+        "UPDATE docmill.spaces SET vectors_deleted = vectors_deleted + %s WHERE id = %s",
+        [count, space_id],
+    )
+    return count
+
+
+def renew_graph(connection: Connection, generation: Generation) -> bool:
+    """Where vacuum could damage HNSW, a graph with many dead entries is rebuilt beside itself."""
+    space = generation.space_id
+    if pgvector_version(connection) >= upkeep.SAFE_VACUUM:
+        return False
+    if not upkeep.has_graph(connection, generation):
+        return False
+    [(deleted, kept)] = connection.execute(
+        sql.SQL(
+            "SELECT vectors_deleted, (SELECT count(*) FROM {}) FROM docmill.spaces WHERE id = %s"
+        ).format(partition("vectors", space)),
+        [space],
+    )
+    if deleted <= kept * MOST_DEAD_SHARE:
+        return False
+    graph = f"docmill.vectors_{space}_hnsw"
+    connection.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {graph}_ccnew")  # of a killed rebuild
+    connection.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {graph}_ccold")
+    connection.execute("SET max_parallel_maintenance_workers = 0")
+    connection.execute(f"REINDEX INDEX CONCURRENTLY {graph}")
+    connection.execute("RESET max_parallel_maintenance_workers")
+    connection.execute("UPDATE docmill.spaces SET vectors_deleted = 0 WHERE id = %s", [space])
+    return True
