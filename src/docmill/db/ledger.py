@@ -124,8 +124,11 @@ def save_source_rules(connection: Connection, uri: str, settings: str | None) ->
     )
 
 
-def known_to_all(connection: Connection, roots: Sequence[str]) -> list[tuple[str, Known]]:
-    """The listed documents under these roots, each with its tenant."""
+def known_to_all(
+    connection: Connection, roots: Sequence[str], former: bool = False
+) -> list[tuple[str, Known]]:
+    """The listed documents under these roots, each with its tenant. `former` adds those that
+    have left."""
     # A prefix is the range up to "0", which follows "/". OFFSET keeps each root an index scan.
     rows = connection.execute(
         """SELECT t.name, uri, d.name, size, fingerprint, settled, status, d.error, removed,
@@ -137,14 +140,16 @@ def known_to_all(connection: Connection, roots: Sequence[str]) -> list[tuple[str
            LEFT JOIN LATERAL (SELECT * FROM docmill.versions
                               WHERE document_id = d.id AND version = latest_version OFFSET 0) v
                 ON true
-           WHERE removed IS DISTINCT FROM 'left_source' AND external_id IS NULL""",
-        [list(roots), [f"{r[:-1]}0" if r.endswith("/") else f"{r}\x01" for r in roots]],
+           WHERE (%s OR removed IS DISTINCT FROM 'left_source') AND external_id IS NULL""",
+        [list(roots), [f"{r[:-1]}0" if r.endswith("/") else f"{r}\x01" for r in roots], former],
     ).fetchall()
     return [(row[0], Known(*row[1:])) for row in rows]
 
 
-def known(connection: Connection, tenant: str, roots: Sequence[str]) -> dict[str, Known]:
-    return {k.uri: k for holder, k in known_to_all(connection, roots) if holder == tenant}
+def known(
+    connection: Connection, tenant: str, roots: Sequence[str], former: bool = False
+) -> dict[str, Known]:
+    return {k.uri: k for holder, k in known_to_all(connection, roots, former) if holder == tenant}
 
 
 def due_tenants(connection: Connection, roots: Sequence[str]) -> list[str]:
@@ -182,6 +187,16 @@ def mark_due(
         tenant_id=tenant_id,
         backfill=backfill,
         correlation=correlation,
+    )
+
+
+def hasten(connection: Connection, documents: list[UUID]) -> None:
+    """For fresh uploads that a backfill's listing happened to find first."""
+    connection.execute(
+        """UPDATE docmill.documents SET backfill = false WHERE id IN (
+               SELECT id FROM docmill.documents WHERE id = ANY (%s) AND backfill
+               FOR UPDATE SKIP LOCKED)""",
+        [documents],
     )
 
 

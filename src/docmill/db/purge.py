@@ -23,8 +23,13 @@ ERASE = [
     "DELETE FROM docmill.timeline WHERE document_id = ANY (%(documents)s)",
     "DELETE FROM docmill.documents WHERE id = ANY (%(documents)s) AND removed = 'left_source'",
     # Nothing records which vectors an earlier version had, so all that are not in use go.
-    """DELETE FROM docmill.vectors v WHERE tenant_id = %(tenant)s AND NOT EXISTS (
-           SELECT FROM docmill.blocks WHERE tenant_id = %(tenant)s AND text_hash = v.text_hash)""",
+    """WITH gone AS (
+           DELETE FROM docmill.vectors v WHERE tenant_id = %(tenant)s AND NOT EXISTS (
+               SELECT FROM docmill.blocks WHERE tenant_id = %(tenant)s AND text_hash = v.text_hash)
+           RETURNING space_id)
+       UPDATE docmill.spaces s
+       SET vectors_deleted = vectors_deleted + (SELECT count(*) FROM gone WHERE space_id = s.id)
+       WHERE tenant_id = %(tenant)s""",
     """DELETE FROM docmill.idle_vectors
        WHERE space_id IN (SELECT id FROM docmill.spaces WHERE tenant_id = %(tenant)s)""",
     "DELETE FROM docmill.passages WHERE tenant_id = %(tenant)s",

@@ -46,7 +46,7 @@ def resolve(
     tenant: str = DEFAULT_TENANT,
     roles: Iterable[str] | None = None,
 ) -> list[SourceSettings]:
-    """The sources that were named, under the settings that govern them; or else those configured."""
+    """The named sources, under the settings that govern them; or else those configured."""
     checked("tenant", tenant)
     wanted = None if roles is None else checked_roles(roles)
     if not given and (tenant != DEFAULT_TENANT or wanted is not None):
@@ -108,6 +108,9 @@ def look(
     listings = [_below(uri, runtime) for uri in folders]
     options = Options(allow_empty=True, correlation=correlation)
     plans = survey(runtime, sources, listings, options, hinted)
+    due = [ledger.document_id(tenant, uri) for tenant, plan in plans.items() for uri in plan.due]
+    with runtime.database.connection() as connection:
+        ledger.hasten(connection, due)
     return {tenant for tenant, plan in plans.items() if plan.due}
 
 

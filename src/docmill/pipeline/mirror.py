@@ -37,6 +37,7 @@ class Share:
     roots: Sequence[str]
     sources: Mapping[str, Sequence[str] | None]
     """With the roles that replace their stored ones."""
+    configured: Collection[str]
     present: Collection[str]
     """Every file that was seen, whoever's it is."""
     doubted: Collection[str]
@@ -151,14 +152,16 @@ class _Mirror:
             ledger.save_source(self.connection, self.tenant_id, uri, stored)
 
     def _register_sources(self) -> None:
-        """A part of a known source becomes a source itself only to have roles of its own."""
+        """A part of a known source becomes a source itself only by a setting, or for its roles."""
         for root, roles in sorted(self.share.sources.items()):
-            if roles is not None or not any(self.sources.enclosing(root)):
+            apart = roles is not None or not any(self.sources.enclosing(root))
+            if apart or (root in self.share.configured and root not in self.sources.roles):
                 self._save_source(root, roles)
 
     def _follow_moved_sources(self, known: dict[str, Known]) -> None:
         for source in self.sources.vanished():
-            held = ledger.known(self.connection, self.tenant, [source])
+            # The hint that a folder has gone may come before the hint of where it went.
+            held = ledger.known(self.connection, self.tenant, [source], former=True)
             owned = {uri: k for uri, k in held.items() if self.sources.owner(uri) == source}
             new = {uri: entry for uri, entry in self.files.items() if uri not in known}
             places = find_moved(source, owned, new)
@@ -167,7 +170,7 @@ class _Mirror:
                     self._save_source(place, self.sources.roles_of(source))
             if places:
                 self.moved.add(source)
-                known.update(owned)
+                known.update({uri: k for uri, k in owned.items() if k.removed != "left_source"})
 
     def _skip(self, uri: str, cause: str) -> None:
         self.plan.report.skips.append(Problem(document=self.sources.name(uri), cause=cause))

@@ -51,14 +51,14 @@ def _named(held: Sequence[Held], name: str) -> Held:
 
 def _merge_all_segments(runtime: Runtime, generation: generations.Generation) -> None:
     """Any of them may hold an earlier version's words. A merge yields to another's, so it loops."""
-    stale = None
+    tried: set[int] | None = None
     while True:
         with runtime.database.connection() as connection:
-            segments = list(upkeep.segment_sizes(connection, generation))
-        stale = set(segments) if stale is None else stale & set(segments)
-        if not stale:
+            segments = set(upkeep.segment_sizes(connection, generation))
+        if not segments or (tried and tried.isdisjoint(segments)):
             return
-        upkeep.merge_segments(runtime.database, generation, sorted(stale), postings.sieve)
+        upkeep.merge_segments(runtime.database, generation, sorted(segments), postings.sieve)
+        tried = segments
 
 
 def _unused(

@@ -172,7 +172,9 @@ class _Survey:
                 if not source.claim_checks
                 and (source.tenant == tenant or ownership.finds_tenant(source))
             }
-            self.shares[tenant] = Share(self.roots, sources, self.files.keys(), self.doubted)
+            self.shares[tenant] = Share(
+                self.roots, sources, self.owners.configured, self.files, self.doubted
+            )
         return self.shares[tenant]
 
     def _report_what_was_passed_over(self) -> None:
