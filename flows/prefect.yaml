@@ -3,7 +3,9 @@
 name: docmill
 build: []
 push: []
-pull: []
+# Workers have docmill installed. With no step here, Prefect would copy a folder into theirs.
+pull:
+  - prefect.deployments.steps.set_working_directory: {directory: .}
 
 definitions:
   pool: &pool

@@ -1,3 +1,4 @@
+import shutil
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,3 +63,14 @@ def test_three_workers_share_a_backfill_and_one_is_killed(team, site, monkeypatc
     indexed = "SELECT count(*) FROM docmill.timeline WHERE stage = 'indexed'"
     assert site.sql(indexed) == site.sql("SELECT count(*) FROM docmill.blocks") == [(len(names),)]
     assert site.sql("SELECT count(DISTINCT flow_run) >= 2 FROM docmill.versions") == [(True,)]
+
+
+def test_prefects_own_command_registers_the_same_deployments(team, site, tmp_path):
+    team.api.post("work_pools/", json={"name": "docmill", "type": "process"})
+    (tmp_path / "checkout").mkdir()
+    shutil.copy(DEFINITIONS, tmp_path / "checkout")
+    process = team.start("checkout", site.folder, "--all", program="prefect")
+    assert process.wait() == 0, team.log("checkout")
+    assert team.deployments().keys() == NAMES
+    automations = {a["name"] for a in site.prefect("automations/filter", {})}
+    assert automations == {"docmill-object-changed", "docmill-dead-letters"}

@@ -65,8 +65,8 @@ def ir_keys(connection: Connection, tenant_id: int) -> list[str]:
 
 
 def now(connection: Connection) -> datetime:
-    moment: datetime
-    [(moment,)] = connection.execute("SELECT now()")
+    [row] = connection.execute("SELECT now()")
+    moment: datetime = row[0]
     return moment
 
 
