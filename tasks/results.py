@@ -20,10 +20,11 @@ class DocmillResults(WritableFileSystem):
 
     uri: str
 
-    async def read_path(self, path: str) -> bytes:
+    # For a task that is not async, Prefect calls these with `_sync` and does not await them.
+    def read_path(self, path: str, _sync: bool = True) -> Any:
         return Store(self.uri).read(path)
 
-    async def write_path(self, path: str, content: bytes) -> None:
+    def write_path(self, path: str, content: bytes, _sync: bool = True) -> Any:
         Store(self.uri).write(path, content)
 
 

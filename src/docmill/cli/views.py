@@ -103,9 +103,9 @@ def document_detail(detail: DocumentDetail) -> None:
         when = version.finished_at.astimezone()
         say(f"  Version {version.version}, {when:%Y-%m-%d %H:%M:%S}: {state}")
     for step in detail.timeline:
-        when = step.at.astimezone().replace(tzinfo=None).isoformat(" ", "milliseconds")
+        at = step.at.astimezone().replace(tzinfo=None).isoformat(" ", "milliseconds")
         line = f"v{step.version} {step.stage:<9} {str(step.correlation)[:8]} {step.detail or ''}"
-        say(f"  {when} {line}".rstrip())
+        say(f"  {at} {line}".rstrip())
     if document.blocks and not detail.blocks:
         say("\nIts blocks are restricted. Name one of its roles with --role.")
     for number, block in enumerate(detail.blocks, 1):
