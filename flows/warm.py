@@ -20,6 +20,7 @@ from docmill.events.rota import MOST_RUNS, Rota
 from docmill.flows.ingest import ingest
 from docmill.flows.lanes import stop_runs
 from docmill.flows.session import session
+from docmill.local import prefect_server
 from docmill.pipeline import intake
 from docmill.pipeline.maintenance import check_store
 from docmill.results import Progress, RunOutcome
@@ -114,18 +115,23 @@ class WarmWorker:
             nonlocal latest
             latest = progress
 
+        tenant, home = None, self._runtime.settings.home
         while not self.crew.stopping.is_set():
-            tenant = None
             try:
                 with session(self._runtime, note), SyncClientContext.get_or_create():
-                    while (tenant := self._turns.get()) and not self.crew.stopping.is_set():
-                        latest = Progress()
+                    embedded = prefect_server.running(home)
+                    while tenant := tenant or self._turns.get():
+                        # Prefect's client would retry a server that has gone for a minute.
+                        if self.crew.stopping.is_set() or prefect_server.running(home) != embedded:
+                            break
                         self._ingest(tenant)
                         self._end_turn(tenant, latest, None)
+                        tenant, latest = None, Progress()
             except Exception as error:
                 if tenant is None:
                     raise
                 self._end_turn(tenant, latest, error)
+                tenant, latest = None, Progress()
 
     def _ingest(self, tenant: str) -> None:
         state = ingest(tenant, self._roots, False, GROUPS_A_TURN, return_state=True)

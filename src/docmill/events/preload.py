@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -35,9 +36,9 @@ def preload(runtime: Runtime, tenants: Iterable[str]) -> None:
         budgets.append(Budget(embedder.tokenizer, design.block_tokens, not embedder.remote))
         if not embedder.remote:
             embedder.embed([SAMPLE])
-    call = None, rehearse, settings.parse_options, budgets
+    call = partial(runtime.pool.run, None, rehearse, settings.parse_options, budgets)
     with ThreadPoolExecutor(settings.workers) as threads:
-        rehearsals = [threads.submit(runtime.pool.run, *call) for _ in range(settings.workers)]
+        rehearsals = [threads.submit(call) for _ in range(settings.workers)]
         import_module("docmill.quality.suites")
     for rehearsal in rehearsals:
         rehearsal.result()
