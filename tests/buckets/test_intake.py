@@ -1,5 +1,7 @@
 """What reaches the ledger. Nothing here is parsed."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -142,7 +144,7 @@ def test_a_hint_reads_a_few_rows_among_many(site, configure):
 
     def rows_read():
         runtime.database.close()  # a session reports its counts as it ends
-        others = """SELECT FROM pg_stat_activity WHERE datname = current_database()
+        others = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
                     AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
         eventually(lambda: not site.sql(others))
         return site.sql(
@@ -155,3 +157,11 @@ def test_a_hint_reads_a_few_rows_among_many(site, configure):
     assert intake.look(runtime, sources, hints) == {"default"}
     assert 0 < rows_read() - before < 50
     assert site.sql("SELECT name FROM docmill.documents WHERE backfill") == []
+
+
+def test_listing_a_folder_imports_no_vendors_library(site):
+    script = f"""import sys, docmill
+docmill.Docmill().ingest({str(site.folder)!r})
+print(*{{"boto3", "botocore", "azure", "prefect"}} & sys.modules.keys())"""
+    site.write("tool.exe", "Passed over.")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -5,7 +5,7 @@ from docmill.pipeline import intake
 def traces(site, word):
     """The tables and stored files that hold this word."""
     tables = site.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'docmill'")
-    query = "SELECT FROM docmill.{} t WHERE t::text ILIKE %s"
+    query = "SELECT 1 FROM docmill.{} t WHERE t::text ILIKE %s"
     files = [path for path in (site.folder.parent / "store").rglob("*") if path.is_file()]
     return [table for (table,) in tables if site.sql(query.format(table), [f"%{word}%"])] + [
         path.name for path in files if word in path.read_text().lower()
