@@ -4,7 +4,7 @@ groups:
     rules:
       - alert: DocmillDeadLetters
         # Every process reports the same ledger, so its copies are not added up.
-        expr: max(sum by (instance) (docmill_dead_letters)) > 5
+        expr: max(docmill_dead_letters) > 5
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -92,11 +92,7 @@ Resources:
             Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
             Resource: !Sub "${StoreBucket.Arn}/*"
           - Effect: Allow
-            Action:
-              - sqs:ReceiveMessage
-              - sqs:DeleteMessage
-              - sqs:ChangeMessageVisibility
-              - sqs:GetQueueAttributes
+            Action: [sqs:ReceiveMessage, sqs:DeleteMessage]
             Resource: !GetAtt Events.Arn
 
 Outputs:

@@ -1,10 +1,6 @@
-"""Registering prefect.yaml's deployments and the dead-letter alert, and working for their pool."""
+"""Registering prefect.yaml's deployments and the dead-letter alert."""
 
-import asyncio
-import logging
 import re
-import signal
-import socket
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
@@ -19,22 +15,17 @@ from prefect.client.schemas.schedules import construct_schedule
 from prefect.deployments import run_deployment
 from prefect.deployments.runner import RunnerDeployment
 from prefect.events import AutomationCore
-from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
+from prefect.exceptions import ObjectAlreadyExists
 from prefect.types import SecretDict
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
 
-from docmill.digest import digest
 from docmill.errors import UsageError
-from docmill.flows.backfill import give_share
-from docmill.flows.draining import backlog
-from docmill.flows.worker_session import bind_pool, check_worker
+from docmill.flows.pool_worker import COMMON_QUEUE
+from docmill.flows.worker_session import bind_pool
 from docmill.runtime import Runtime
 
-log = logging.getLogger("docmill")
-
 DEFINITIONS = Path(__file__).with_name("prefect.yaml")
-COMMON_QUEUE = "default"
 SENSOR = "docmill-sensor/sensor"
 ALERT = "docmill-dead-letters-webhook"
 POOL_NAME = re.compile(r"(?!prefect)[a-z0-9][a-z0-9-]{0,62}")
@@ -82,30 +73,6 @@ def _register_webhook(webhook: str | None) -> None:
         trigger = {"type": "event", "expect": ["docmill.dead-letters.waiting"]}
         alert = {"name": ALERT, "trigger": trigger, "actions": [action]}
         client.create_automation(AutomationCore.model_validate(alert))
-
-
-def work(runtime: Runtime, pool: str) -> None:
-    """Runs until it is interrupted. A worker that joins a backfill under way takes its share."""
-    name = f"{socket.gethostname()}-{digest(str(runtime.settings.home))[:6]}"
-    with get_client(sync_client=True) as client:
-        try:
-            client.read_work_pool(pool)
-        except ObjectNotFound:
-            raise UsageError(f"Run `docmill deploy --pool {pool}` first.") from None
-    check_worker(runtime, pool)
-    asyncio.run(_provide_queue(pool, name))
-    if backlog(runtime):
-        give_share(name)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    worker = ProcessWorker(pool, [COMMON_QUEUE, name], name, prefetch_seconds=1)
-    asyncio.run(worker.start(printer=log.info))
-
-
-async def _provide_queue(pool: str, name: str) -> None:
-    """A worker that names a missing queue is given no run from any."""
-    async with get_client() as client:
-        with suppress(ObjectAlreadyExists):
-            await client.create_work_queue(name, work_pool_name=pool)
 
 
 def _deployment(definition: dict[str, Any], pool: str) -> RunnerDeployment:

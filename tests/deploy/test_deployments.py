@@ -13,7 +13,7 @@ NAMES = {d["name"] for d in yaml.safe_load(DEFINITIONS.read_text())["deployments
 
 
 def test_an_upload_starts_an_ingest_and_the_schedule_a_backfill(team, site, bucket):
-    team.start("alone", bucket.uri)
+    worker = team.start("alone", bucket.uri)
     eventually(lambda: team.runs("sensor", "RUNNING"), PATIENCE)
     assert team.deployments().keys() == NAMES
 
@@ -31,6 +31,10 @@ def test_an_upload_starts_an_ingest_and_the_schedule_a_backfill(team, site, buck
     team.api.post(f"{path}/schedule", json={"start_time": now}).raise_for_status()
     [run, *_] = eventually(lambda: team.runs("backfill", "COMPLETED"), PATIENCE)
     assert run["auto_scheduled"]
+
+    worker.terminate()
+    worker.wait()
+    assert not team.runs("sensor", "RUNNING"), "it would hold its slot against the next"
 
 
 def test_three_workers_share_a_backfill_and_one_is_killed(team, site, monkeypatch):

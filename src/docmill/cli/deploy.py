@@ -34,7 +34,7 @@ def deploy(
         if not runtime.settings.sources:
             tell("The settings name no `sources`, so nothing will be ingested.")
         with session(runtime):
-            from docmill.flows import registration
+            from docmill.flows import pool_worker, registration
             from docmill.flows.worker_session import configured_sources
 
             configured_sources(runtime)  # a wrong one is told here, not in every run
@@ -42,4 +42,4 @@ def deploy(
                 say(f"Registered {', '.join(registration.register(runtime, name))}.")
                 say(f"{caller.get().ui_url}/deployments")
             if worker or pool is None:
-                registration.work(runtime, name)
+                pool_worker.work(runtime, name)
