@@ -14,7 +14,6 @@ from prefect.runtime import flow_run
 from docmill.db.generations import Superseded
 from docmill.errors import SystemFault
 from docmill.flows.lanes import in_lanes
-from docmill.flows.lanes import stop_runs as stop_runs
 from docmill.flows.session import caller
 from docmill.flows.summary import conclude, report_dead_letters, run_name
 from docmill.pipeline.ingest_run import IngestRun

@@ -184,8 +184,8 @@ class Leases:
                        ON (v.document_id, v.version) = (d.id, d.latest_version)
                    FOR UPDATE OF d
                ), recorded AS (
-                   INSERT INTO docmill.versions (document_id, version, sha256, recipe, ir_key, error,
-                       dead_letter, flags, checks, flow_run, correlation)
+                   INSERT INTO docmill.versions (document_id, version, sha256, recipe, ir_key,
+                       error, dead_letter, flags, checks, flow_run, correlation)
                    SELECT document, version, sha256, recipe, ir_key,
                           error, dead_letter, flags, checks, flow_run, correlation FROM ended
                    ON CONFLICT (document_id, version) DO UPDATE SET
