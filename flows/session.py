@@ -67,7 +67,7 @@ def session(
         with temporary_settings(overrides):
             yield
     except (httpx.HTTPError, RuntimeError) as error:
-        if not isinstance(error.__cause__ or error, httpx.HTTPError | OSError):
+        if not any(isinstance(e, httpx.HTTPError | OSError) for e in (error, error.__cause__)):
             raise
         raise Outage(f"The Prefect server at {server.ui_url} failed: {error}") from None
     finally:

@@ -251,7 +251,7 @@ class Docmill:
         """Stops the embedded services, and returns the names of those that were running."""
         self.close()
         if handlers := sys.modules.get("prefect.logging.handlers"):
-            handlers.APILogHandler.flush()  # while there is a server to take the last logs
+            handlers.APILogHandler().flush()  # while there is a server to take the last logs
         return services.stop(self.settings.home)
 
     def _work_off(self, plan: mirror.Plan, on_progress: Callable[[Progress], None]) -> RunOutcome:

@@ -64,6 +64,19 @@ def test_metadata_decides_who_reads(site, configure, request, kind):
     assert (report.failed, allowed) == (1, []) and "no roles" in report.failures[0].cause
 
 
+def test_new_content_never_goes_live_under_the_roles_of_the_old(site, bucket, configure):
+    runtime = configure({"uri": bucket.uri, "roles_metadata": "roles"})
+    bucket.put("a.md", "Heron.", roles="staff")
+    [plan] = intake.sync(runtime, intake.resolve(runtime, [])[0]).values()
+    bucket.put("a.md", "Pelican.", roles="hr")
+
+    site.mill._work_off(plan, lambda _: None)
+    assert site.found("Pelican", roles=["staff"]) == []
+    site.mill.ingest()
+    assert site.found("Pelican", roles=["staff"]) == []
+    assert site.found("Pelican", roles=["hr"]) == ["a.md"]
+
+
 def test_claim_checks_are_ordered_by_version_and_outlast_listings(site, bucket, configure):
     runtime = configure(
         {"uri": bucket.uri}, {"uri": f"{bucket.uri}in/", "claim_checks": True, "tenant": "*"}

@@ -15,8 +15,14 @@ from typer import Argument, Option
 
 from docmill.api import DEFAULT_TENANT, Docmill
 from docmill.cli import NOTHING_DONE, views
+from docmill.cli.ask import ask
+from docmill.cli.deploy import deploy
+from docmill.cli.evaluate import evaluate
+from docmill.cli.migrate import migrate
 from docmill.cli.options import SOME_FAILED, CallerRoles, Json, Tenant, print_json
+from docmill.cli.retry import retry
 from docmill.cli.terminal import progress_bar, say, tell
+from docmill.cli.watch import watch
 from docmill.errors import UsageError
 from docmill.local import prefect_server
 from docmill.search.request import Mode
@@ -218,8 +224,11 @@ def _print_names(verb: str, names: Sequence[str], as_json: bool) -> None:
     )
 
 
-for _module in ("ask", "evaluate", "migrate", "watch", "retry", "deploy"):
+for _command in ask, migrate, watch, retry, deploy:
+    app.command()(_command)
+app.command("eval")(evaluate)
+
+for _module in ("serve", "keys", "mcp"):
     with suppress(ModuleNotFoundError):
-        app.command({"evaluate": "eval"}.get(_module, _module))(
-            getattr(import_module(f"docmill.cli.{_module}"), _module)
-        )
+        _found = getattr(import_module(f"docmill.cli.{_module}"), _module)
+        app.add_typer(_found, name=_module) if _module == "keys" else app.command()(_found)

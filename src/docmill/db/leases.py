@@ -34,6 +34,8 @@ class Claim(NamedTuple):
     suffix: str | None = None
     """Chooses the parser, if the URI does not."""
     correlation: UUID | None = None
+    fingerprint: str = ""
+    """As it was listed. Empty for a document that was submitted."""
 
 
 def leading_group(claims: list[Claim]) -> list[Claim]:
@@ -96,7 +98,7 @@ class Leases:
         with self._claiming, self._database.transaction() as connection:
             rows = connection.execute(
                 f"""SELECT id, uri, name, size, latest_version + 1, attempts, lease_number + 1,
-                           suffix, correlation, backfill
+                           suffix, correlation, fingerprint, backfill
                     FROM docmill.documents d
                     WHERE {UNFINISHED} AND (lease_holder IS NULL OR (
                         lease_holder <> %(holder)s AND (lease_until < now()

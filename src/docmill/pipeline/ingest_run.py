@@ -128,6 +128,7 @@ class IngestRun(Run):
         options = self.settings.parse_options
         try:
             sha256 = objects.sha256(claim.uri, options.max_file_mb)
+            _require_as_listed(claim)
         except DocumentFault as fault:
             return Job(claim, target, verdict={"error": str(fault)})
         parsing = digest(
@@ -135,3 +136,11 @@ class IngestRun(Run):
         )
         ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
         return Job(claim, target, sha256, ir_key)
+
+
+def _require_as_listed(claim: Claim) -> None:
+    """An object written since its listing may have other metadata, and so other readers."""
+    if claim.fingerprint and not objects.is_local(claim.uri):
+        entry = objects.head(claim.uri)
+        if entry is None or not claim.fingerprint.startswith(entry.fingerprint):
+            raise DocumentFault("It changed after it was listed. The next look at it takes it up.")

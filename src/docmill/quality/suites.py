@@ -46,7 +46,8 @@ def failures(
     failed: dict[str, set[str]] = {expectation.name: set() for expectation in expectations}
     if frame.empty:
         return failed
-    together = [expectation for expectation in expectations if _judges_each_row(expectation)]
+    with _one_at_a_time:
+        together = list(filter(_judges_each_row, expectations))
     alone = [expectation for expectation in expectations if expectation not in together]
     for name, result in _validate(together, frame).items():
         failed[name] = {row[OWNER] for row in result.result.get("unexpected_index_list", [])}
@@ -77,7 +78,19 @@ def _judges_each_row(expectation: Expectation) -> bool:
         word in expectation.type for word in ("unique", "creasing", "z_scores", "type")
     )
     plain = "mostly" not in expectation.kwargs and not depends_on_others
-    return plain and isinstance(_built(expectation), ColumnMapExpectation)
+    return plain and isinstance(_suite(_key([expectation])).expectations[0], ColumnMapExpectation)
+
+
+def _key(expectations: Sequence[Expectation]) -> tuple[str, ...]:
+    return tuple(expectation.model_dump_json() for expectation in expectations)
+
+
+@cache
+def _suite(key: tuple[str, ...]) -> gx.ExpectationSuite:
+    """Building a suite costs more than running it on a few rows."""
+    _batch_definition()  # which sets the context that a suite looks for
+    built = [_built(Expectation.model_validate_json(each)) for each in key]
+    return gx.ExpectationSuite("docmill", expectations=built)
 
 
 def _built(expectation: Expectation) -> Any:
@@ -95,7 +108,7 @@ def _validate(expectations: Sequence[Expectation], frame: pd.DataFrame) -> dict[
         # A suite drops an expectation that equals an earlier one, so those go in a further round.
         while pending := [e for e in expectations if e.name not in results]:
             batch = _batch_definition().get_batch({"dataframe": frame})
-            suite = gx.ExpectationSuite("docmill", expectations=[_built(e) for e in pending])
+            suite = _suite(_key(pending))
             for result in batch.validate(suite, result_format=RESULT_FORMAT).results:
                 assert result.expectation_config
                 name = result.expectation_config.meta["name"]
