@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from docmill.storage import objects
 from tests.support.site import eventually, prose
 
 
@@ -146,3 +147,17 @@ def test_a_worker_that_lost_its_lease_cannot_commit(site):
         site.with_settings().ingest(site.folder)
     slow.result()
     assert [(block.text, block.version) for block in site.blocks()] == [("Pelican.", 1)]
+
+
+def test_a_rename_between_hashing_and_parsing_condemns_no_content(site, monkeypatch):
+    path, hash_file = site.write("a.md", "Pelican."), objects.sha256
+
+    def hash_then_rename(*arguments):
+        hashed = hash_file(*arguments)
+        if path.exists():
+            path.rename(site.folder / "b.md")
+        return hashed
+
+    monkeypatch.setattr(objects, "sha256", hash_then_rename)
+    site.ingest()
+    assert site.ingest().failed == 0 and site.found("Pelican") == ["b.md"]

@@ -10,7 +10,7 @@ from uuid import UUID
 from docmill.blocks import BLOCK_LIST, Block
 from docmill.digest import text_hash
 from docmill.embed.base import Vectors
-from docmill.errors import PassingFault
+from docmill.errors import DocumentFault, PassingFault
 from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
 from docmill.ir import Document
@@ -44,7 +44,11 @@ class BlockRow(NamedTuple):
 def parse_file(
     uri: str, options: ParseOptions, sha256: str | None = None, suffix: str | None = None
 ) -> Document:
-    data = objects.read(uri, options.max_file_mb)
+    try:
+        data = objects.read(uri, options.max_file_mb)
+    except DocumentFault as fault:
+        # Not the fault of the hashed bytes, or their copies and renames would be refused too.
+        raise Changed(str(fault)) if sha256 else fault from None
     if sha256 and hashlib.sha256(data).hexdigest() != sha256:
         raise Changed("The file kept changing while it was being read.")
     return parse_bytes(data, suffix or objects.suffix_of(uri), options)
