@@ -113,6 +113,8 @@ class Settings(ParseOptions, BaseSettings):
     log_format: Literal["text", "json"] = "text"
     metrics_address: str | None = None
 
+    requests_per_minute: PositiveInt = 120_000
+
     hnsw_min_blocks: PositiveInt = 20_000
     ef_search: int = Field(default=80, ge=1, le=1_000)
 

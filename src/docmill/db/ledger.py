@@ -217,6 +217,38 @@ def submit(connection: Connection, document: UUID, tenant_id: int, submission: S
     )
 
 
+def add(connection: Connection, tenant: str, submission: Submission, status: str) -> bool:
+    """A new document changes no search, so it need not wait for the tenant's lock.
+
+    False if the tenant has no index yet.
+    """
+    added = connection.execute(
+        """INSERT INTO docmill.documents (id, tenant_id, uri, name, size, fingerprint, settled,
+               roles, wanted_roles, status, external_id, external_version)
+           SELECT %(id)s, id, %(uri)s, %(name)s, %(size)s, '', true, %(roles)s, %(roles)s,
+                  %(status)s, %(external_id)s, 1
+           FROM docmill.tenants WHERE name = %(tenant)s AND active_generation IS NOT NULL""",
+        submission._asdict()
+        | {"id": submitted_id(tenant, submission.external_id), "tenant": tenant, "status": status},
+    )
+    return added.rowcount > 0
+
+
+def attach(connection: Connection, document: UUID, uri: str, name: str, size: int) -> None:
+    """Gives an awaited document its file, without making it due."""
+    connection.execute(
+        "UPDATE docmill.documents SET uri = %s, name = %s, size = %s WHERE id = %s",
+        [uri, name, size, document],
+    )
+
+
+def set_roles(connection: Connection, document: UUID, roles: Roles) -> None:
+    connection.execute(
+        "UPDATE docmill.documents SET roles = %(roles)s, wanted_roles = %(roles)s WHERE id = %(id)s",
+        {"id": document, "roles": roles},
+    )
+
+
 def restate(connection: Connection, tenant: str, sightings: Iterable[Sighting]) -> None:
     """For files whose content has not changed. Roles widen only where that content is live."""
     _execute_for(

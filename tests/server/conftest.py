@@ -1,0 +1,3 @@
+from tests.support.server import service
+
+__all__ = ["service"]
