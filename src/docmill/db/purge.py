@@ -33,6 +33,8 @@ ERASE = [
     """DELETE FROM docmill.idle_vectors
        WHERE space_id IN (SELECT id FROM docmill.spaces WHERE tenant_id = %(tenant)s)""",
     "DELETE FROM docmill.passages WHERE tenant_id = %(tenant)s",
+    # Any of them may quote a document.
+    "DELETE FROM docmill.queries WHERE tenant_id = %(tenant)s",
     # Work under way may have counted on what was just deleted, so it starts again.
     """UPDATE docmill.documents SET status = 'UPLOADED', lease_holder = NULL, lease_until = NULL
        WHERE tenant_id = %(tenant)s AND status = 'PROCESSING'""",
