@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from contextlib import closing, nullcontext, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Annotated
 
 from typer import Option
@@ -25,14 +25,19 @@ def serve(
     """Serve the HTTP API and the web page, and index what comes in."""
     from docmill.server import worker
 
-    with closing(Runtime(load_settings())) as runtime:
-        if worker_only:
-            return worker.work(runtime)
-        from docmill.server import running
+    if worker_only:
+        with closing(Runtime(load_settings(metrics_address=None))) as runtime:
+            worker.work(runtime)
+        return
+    from docmill.observe import metrics
+    from docmill.server import running
 
+    with closing(Runtime(load_settings())) as runtime, ExitStack() as stack:
         intake.resolve(runtime, [])  # a wrong source is reported now, and not by each new worker
         listener = running.listen(host, port)
         server, url = running.http_server(runtime), running.url_of(listener)
+        if address := runtime.settings.metrics_address:
+            stack.callback(metrics.serve(runtime, address))
         if key := running.first_key(runtime):
             say(f"{url}/#key={key}")
             tell("Open that link. It holds a key that reads and writes, and is shown only once.")
@@ -42,8 +47,8 @@ def serve(
         command = [sys.executable, "-m", "docmill", "serve", "--worker-only"]
         # uvicorn raises the signal again once it has stopped, which must not skip the clean-up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with nullcontext() if no_worker else worker.supervised(command):
-            running.prewarm_in_background(runtime)
-            with suppress(KeyboardInterrupt):
-                server.run([listener])
-    return None
+        if not no_worker:
+            stack.enter_context(worker.supervised(command))
+        running.prewarm_in_background(runtime)
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

@@ -244,8 +244,8 @@ def attach(connection: Connection, document: UUID, uri: str, name: str, size: in
 
 def set_roles(connection: Connection, document: UUID, roles: Roles) -> None:
     connection.execute(
-        "UPDATE docmill.documents SET roles = %(roles)s, wanted_roles = %(roles)s WHERE id = %(id)s",
-        {"id": document, "roles": roles},
+        "UPDATE docmill.documents SET roles = %s, wanted_roles = %s WHERE id = %s",
+        [roles, roles, document],
     )
 
 

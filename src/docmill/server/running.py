@@ -2,12 +2,11 @@
 
 import socket
 import threading
-from contextlib import suppress
 
 import uvicorn
 
 from docmill.db import keys
-from docmill.errors import DocmillError, UsageError
+from docmill.errors import UsageError
 from docmill.pipeline.intake import DEFAULT_TENANT
 from docmill.runtime import Runtime
 from docmill.server.app import create_app
@@ -56,7 +55,6 @@ def prewarm_in_background(runtime: Runtime) -> None:
     def warm() -> None:
         from docmill.server.querying import prewarm
 
-        with suppress(DocmillError):  # the first search reports it
-            prewarm(runtime)
+        prewarm(runtime)
 
     threading.Thread(target=warm, daemon=True).start()

@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from docmill.db import keys
+from docmill.errors import UsageError
 from docmill.events.crew import STOP_SECONDS, Backoff
 from docmill.flows.session import session
 from docmill.pipeline import intake
+from docmill.pipeline.survey import open_tenant
 from docmill.runtime import Runtime
 
 log = logging.getLogger("docmill")
@@ -52,18 +54,21 @@ def work(runtime: Runtime) -> None:
     sources = intake.resolve(runtime, [])
     with runtime.database.connection() as connection:
         tenants = {key.tenant for key in keys.every(connection) if key.write and not key.revoked_at}
+    for tenant in tenants:
+        # An index still without vectors follows the settings, and any other keeps its own design.
+        with suppress(UsageError):
+            open_tenant(runtime, tenant)
     with session(runtime):
         from docmill.flows.warm import WarmWorker
         from docmill.flows.watch import watch
 
         with WarmWorker(runtime, [runtime.store.uri], sorted(tenants)) as uploads:
-            while not (uploads.warm.wait(0.1) or stop.is_set() or sources):
-                pass
             if sources:
                 watch(runtime, sources, runtime.settings.queues, drain=False, stop=stop)
-            elif not stop.is_set():
-                log.info("The worker is ready.")
-                stop.wait()
+            while not stop.wait(0.1):
+                if uploads.warm.is_set():
+                    log.info("The worker is ready.")
+                    stop.wait()
 
 
 def _stop_with_server(stop: threading.Event) -> None:
