@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 from contextlib import ExitStack, closing, suppress
 from typing import Annotated
 
@@ -30,7 +31,7 @@ def serve(
             worker.work(runtime)
         return
     from docmill.observe import metrics
-    from docmill.server import running
+    from docmill.server import querying, running
 
     with closing(Runtime(load_settings())) as runtime, ExitStack() as stack:
         intake.resolve(runtime, [])  # a wrong source is reported now, and not by each new worker
@@ -49,6 +50,6 @@ def serve(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if not no_worker:
             stack.enter_context(worker.supervised(command))
-        running.prewarm_in_background(runtime)
+        threading.Thread(target=querying.prewarm, args=[runtime], daemon=True).start()
         with suppress(KeyboardInterrupt):
             server.run([listener])

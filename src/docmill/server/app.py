@@ -1,17 +1,16 @@
 """The HTTP service."""
 
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from fastapi import FastAPI
 
 from docmill.runtime import Runtime
+from docmill.server import contents, documents, events, health, pages, querying, review, uploads
 from docmill.server.errors import Refusal, answer_errors
 from docmill.server.limits import Guard, RateLimit
 
 # `events` comes before `documents`, where "stream" would be taken for an id.
-ROUTERS = "events", "uploads", "documents", "contents", "querying", "health", "review", "pages"
+ROUTES = events, uploads, documents, contents, querying, health, review, pages
 
 
 def create_app(runtime: Runtime) -> FastAPI:
@@ -26,7 +25,6 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.state.rate_limit = RateLimit(runtime.settings.requests_per_minute)
     app.add_middleware(Guard)
     answer_errors(app)
-    for name in ROUTERS:
-        if find_spec(f"docmill.server.{name}"):
-            app.include_router(import_module(f"docmill.server.{name}").router)
+    for module in ROUTES:
+        app.include_router(module.router)
     return app

@@ -1,7 +1,6 @@
 """Running the service on a port."""
 
 import socket
-import threading
 
 import uvicorn
 
@@ -49,12 +48,3 @@ def http_server(runtime: Runtime) -> uvicorn.Server:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
-
-
-def prewarm_in_background(runtime: Runtime) -> None:
-    def warm() -> None:
-        from docmill.server.querying import prewarm
-
-        prewarm(runtime)
-
-    threading.Thread(target=warm, daemon=True).start()

@@ -19,7 +19,8 @@ from docmill.runtime import Runtime
 
 log = logging.getLogger("docmill")
 
-NICENESS = 10
+# Requests come first, but busy clients must not starve the indexing of their own uploads.
+NICENESS = 5
 
 
 @contextmanager
