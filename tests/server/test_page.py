@@ -18,6 +18,11 @@ QUIET = [
 ]
 MARKUP = '<img src=x onerror="document.title=1">'
 FACT = "The heron permit costs forty pounds a year."
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
 
 expect.set_options(timeout=40_000)
 
@@ -56,11 +61,10 @@ def test_from_an_upload_to_its_highlighted_citation(site, service, page):
     assert page.url == f"{service.url}/"
 
     pdf = make_pdf(paragraph(), [Text("Permits", y=470, size=18, bold=True), Text(FACT, y=500)])
-    files = {"permits.pdf": pdf, f"{MARKUP}.txt": f"Otters write {MARKUP} here.".encode()}
     with site.embedder._lock:  # holds the documents at the embedding stage
-        page.locator("#files").set_input_files(
-            [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
-        )
+        chosen = {"name": "permits.pdf", "mimeType": "application/pdf", "buffer": pdf}
+        page.locator("#files").set_input_files(chosen)
+        page.evaluate(DROP, [f"{MARKUP}.txt", f"Otters write {MARKUP} here."])
         expect(page.get_by_role("progressbar")).to_have_count(2)
         expect(page.locator("#document-list")).to_contain_text("Processing")
     expect(page.get_by_text("Searchable", exact=True)).to_have_count(2)
@@ -100,7 +104,7 @@ def troubled(site):
 
 
 def test_signing_in_and_working_through_the_review_list(site, troubled, service, page):
-    page.goto(service.url)
+    assert "default-src 'none'" in page.goto(service.url).headers["content-security-policy"]
     page.get_by_label("API key").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("key")

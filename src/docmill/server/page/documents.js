@@ -120,7 +120,8 @@ async function openDocument(record) {
   fill(byId("blocks"), element("div.line", {}, element("h2", {}, record.title), back), note(facts(record)), stack, more);
   showPanel("blocks", from.dataset.panel);
   back.focus();
-  await show(record.id);
+  if (record.pages) await show(record.id);
+  else stack.firstChild?.click();
 }
 
 byId("more").onclick = action(() => loadDocuments(cursor));
