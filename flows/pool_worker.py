@@ -55,6 +55,8 @@ def work(runtime: Runtime, pool: str) -> None:
     asyncio.run(_provide_queue(pool, name))
     if backlog(runtime):
         give_share(name)
+    # A shell starts background jobs with SIGINT ignored, and SIGTERM would be ignored with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     worker = _Worker(pool, [COMMON_QUEUE, name], name, prefetch_seconds=1)
     try:

@@ -33,7 +33,7 @@ def test_an_upload_starts_an_ingest_and_the_schedule_a_backfill(team, site, buck
     assert run["auto_scheduled"]
 
     worker.terminate()
-    worker.wait()
+    worker.wait(PATIENCE)
     assert not team.runs("sensor", "RUNNING"), "it would hold its slot against the next"
 
 

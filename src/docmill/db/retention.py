@@ -24,6 +24,10 @@ def lock_if_idle(connection: Connection, generation: Generation) -> bool:
     ledger.lock_listing(connection, generation.tenant)
     if generations.lock_tenant(connection, generation.tenant_id).next:
         return False
+    # A new upload takes neither lock, but its foreign key waits for this one.
+    connection.execute(
+        "SELECT FROM docmill.tenants WHERE id = %s FOR UPDATE", [generation.tenant_id]
+    )
     [(busy,)] = connection.execute(
         f"SELECT EXISTS (SELECT FROM docmill.documents WHERE tenant_id = %s AND {DUE})",
         [generation.tenant_id],

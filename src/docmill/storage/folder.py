@@ -118,11 +118,15 @@ def opened(uri: str) -> Iterator[tuple[int, Iterable[bytes]]]:
 def put(uri: str, file: IO[bytes]) -> None:
     path = path_of(uri)
     partial = path.with_name(f".{secrets.token_hex(8)}")
+    durable = "uploads" in path.parts  # all else in a store can be made again
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
                 shutil.copyfileobj(file, copy)
+                if durable:
+                    copy.flush()
+                    os.fsync(copy)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
