@@ -7,6 +7,7 @@ from prefect.client.schemas import State
 from prefect.states import Completed, Failed
 
 from docmill.db import maintenance
+from docmill.flows.session import result_of
 from docmill.flows.worker_session import configured_sources
 from docmill.results import RunOutcome
 from docmill.runtime import Runtime
@@ -46,7 +47,7 @@ def _take_turn(runtime: Runtime, tenant: str) -> str | None:
     state = ingest(
         tenant, _roots(runtime), wait=False, most_groups=GROUPS_A_TURN, return_state=True
     )
-    return RunOutcome.of(state.result(raise_on_failure=False)).paused
+    return RunOutcome.of(result_of(state)).paused
 
 
 def _roots(runtime: Runtime) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from docmill.errors import UsageError
-from docmill.flows.session import session
+from docmill.flows.session import result_of, session
 from docmill.pipeline import migration
 from docmill.pipeline.migration_results import MigrationAction, MigrationReport, TenantMigration
 from docmill.results import Progress
@@ -40,7 +40,7 @@ def migrate(
         from docmill.flows.migrate import migrate as flow
 
         state = flow(tenant, wishes, path, action == "rollback", return_state=True)
-        result = state.result(raise_on_failure=False)
+        result = result_of(state)
     if isinstance(result, BaseException):
         raise result
     return MigrationReport.model_validate(result)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from docmill.errors import UsageError
-from docmill.flows.session import session
+from docmill.flows.session import result_of, session
 from docmill.pipeline import replay
 from docmill.results import DocumentStatus, IngestReport, Progress, RunOutcome
 from docmill.runtime import Runtime
@@ -17,8 +17,8 @@ def retry(
 ) -> IngestReport:
     for document in named:
         if document.removed or document.status != "FAILED":
-            state = "removed" if document.removed else document.status
-            raise UsageError(f"{document.document} is {state}: only a failed one can be retried.")
+            status = "removed" if document.removed else document.status
+            raise UsageError(f"{document.document} is {status}: only a failed one can be retried.")
     documents = [document.id for document in named] or replay.dead_letters(runtime, tenant)
     if not documents:
         return IngestReport()
@@ -28,5 +28,5 @@ def retry(
 
         if roots := replay.retry(runtime, tenant, documents):
             state = ingest(tenant, roots, return_state=True)
-            outcome = RunOutcome.of(state.result(raise_on_failure=False))
+            outcome = RunOutcome.of(result_of(state))
     return replay.report(runtime, tenant, documents, outcome)

@@ -74,6 +74,11 @@ def session(
         caller.reset(token)
 
 
+def result_of(state: Any) -> object:
+    """A run's result or error. Inside an event loop, Prefect would otherwise give a coroutine."""
+    return state.result(raise_on_failure=False, _sync=True)
+
+
 def _import_prefect(home: Path) -> None:
     """With its home inside ours, Prefect never sees the user's own profile."""
     if "prefect" in sys.modules:

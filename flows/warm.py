@@ -19,7 +19,7 @@ from docmill.events.results import WatchReport
 from docmill.events.rota import MOST_RUNS, Rota
 from docmill.flows.ingest import ingest
 from docmill.flows.lanes import stop_runs
-from docmill.flows.session import session
+from docmill.flows.session import result_of, session
 from docmill.local import prefect_server
 from docmill.pipeline import intake
 from docmill.pipeline.maintenance import check_store
@@ -135,7 +135,7 @@ class WarmWorker:
 
     def _ingest(self, tenant: str) -> None:
         state = ingest(tenant, self._roots, False, GROUPS_A_TURN, return_state=True)
-        if paused := RunOutcome.of(state.result(raise_on_failure=False)).paused:
+        if paused := RunOutcome.of(result_of(state)).paused:
             raise Outage(paused)
 
     def _end_turn(self, tenant: str, progress: Progress, error: Exception | None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 from pathlib import Path
 
 import psycopg
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 KEPT_HOME = os.environ.get("DOCMILL_TEST_HOME")
 for name in [n for n in os.environ if n.startswith(("DOCMILL_", "PREFECT_API", "OPENAI_"))]:
     del os.environ[name]
+# In a background job SIGINT is ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 

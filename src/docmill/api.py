@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from docmill.db import generations, ledger, reports, timeline
 from docmill.db.reader import reading
 from docmill.errors import UsageError
-from docmill.flows.session import named_server, session
+from docmill.flows.session import named_server, result_of, session
 from docmill.local import prefect_server, services
 from docmill.names import checked, checked_roles
 from docmill.pipeline import intake, mirror
@@ -264,7 +264,7 @@ class Docmill:
 
                 loading.result()
                 state = ingest(plan.generation.tenant, list(plan.roots), return_state=True)
-                return RunOutcome.of(state.result(raise_on_failure=False))
+                return RunOutcome.of(result_of(state))
 
     def _find(self, names: Sequence[str], tenant: str) -> list[DocumentStatus]:
         scope = checked("tenant", tenant), self._runtime.recipe

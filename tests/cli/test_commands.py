@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 from pathlib import Path
@@ -10,6 +11,14 @@ HIT = "id uri document version type text heading_path page_start page_end boxes 
 
 def test_the_public_surface():
     assert docmill.__all__ == ["Docmill", "DocmillError", "Settings"]
+
+
+def test_ingest_works_inside_an_event_loop(site):
+    async def notebook():
+        return site.ingest()
+
+    site.write("a.md", "Text.")
+    assert asyncio.run(notebook()).indexed == 1
 
 
 def test_a_tour_of_the_examples(site):

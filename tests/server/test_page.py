@@ -32,6 +32,8 @@ def page(service):
     """Per test, since Playwright keeps an event loop running in this thread while it is open."""
     found = shutil.which("chromium") or shutil.which("chromium-browser")
     chromium = os.environ.get("DOCMILL_TEST_CHROMIUM") or found
+    if not (chromium or os.environ.get("CI")):
+        pytest.skip("Chromium is not installed.")
     assert chromium, "Install Chromium, or name its program in DOCMILL_TEST_CHROMIUM."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)

@@ -5,8 +5,6 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,9 +16,12 @@ from docmill.cli import NOTHING_DONE, views
 from docmill.cli.ask import ask
 from docmill.cli.deploy import deploy
 from docmill.cli.evaluate import evaluate
+from docmill.cli.keys import keys
+from docmill.cli.mcp import mcp
 from docmill.cli.migrate import migrate
 from docmill.cli.options import SOME_FAILED, CallerRoles, Json, Tenant, print_json
 from docmill.cli.retry import retry
+from docmill.cli.serve import serve
 from docmill.cli.terminal import progress_bar, say, tell
 from docmill.cli.watch import watch
 from docmill.errors import UsageError
@@ -224,11 +225,7 @@ def _print_names(verb: str, names: Sequence[str], as_json: bool) -> None:
     )
 
 
-for _command in ask, migrate, watch, retry, deploy:
+for _command in ask, migrate, watch, retry, deploy, serve, mcp:
     app.command()(_command)
 app.command("eval")(evaluate)
-
-for _module in ("serve", "keys", "mcp"):
-    with suppress(ModuleNotFoundError):
-        _found = getattr(import_module(f"docmill.cli.{_module}"), _module)
-        app.add_typer(_found, name=_module) if _module == "keys" else app.command()(_found)
+app.add_typer(keys, name="keys")
