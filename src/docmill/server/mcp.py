@@ -69,8 +69,8 @@ def create_server(runtime: Runtime, identify: Identity) -> MCPServer:
             yield identify()
         except DocmillError as error:
             raise ToolError(str(error)) from None
-        except HTTPException as refusal:
-            raise ToolError(refusal.detail) from None
+        except HTTPException:
+            raise ToolError("The key in DOCMILL_KEY is unknown or revoked.") from None
 
     @tool
     def search(
