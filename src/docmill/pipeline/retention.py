@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from docmill.db import generations, retention
+from docmill.db import generations, queries, retention
 from docmill.db.generations import Generation
 from docmill.digest import digest
 from docmill.runtime import Runtime
@@ -24,6 +24,7 @@ def sweep(runtime: Runtime) -> Counter[str]:
     with runtime.database.connection() as connection:
         began = retention.now(connection)
         counts["versions"] = retention.delete_versions(connection, began - kept_for)
+        queries.forget_old(connection)
         counts["timeline rows"] = retention.delete_timeline(connection, began - kept_for)
         found = [generations.active(connection, name) for name in generations.tenants(connection)]
     for active in filter(None, found):
