@@ -40,7 +40,7 @@ class _Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
+                process_group=0,  # not a session, across which Linux ignores niceness
             )
         self.pipe = Connection(ours.detach())
 
