@@ -86,7 +86,8 @@ def test_row_security_holds_without_any_filter_of_ours(site):
             assert connection.execute(f"SELECT * FROM docmill.{table}").fetchall() == []
         connection.execute("SET docmill.tenant = 1")
         assert connection.execute("SELECT text FROM docmill.blocks").fetchall() == [("Open.",)]
-        for table in "blocks_1", "versions", "sources":
+        assert connection.execute("SELECT count(*) FROM docmill.versions").fetchall() == [(1,)]
+        for table in "blocks_1", "sources", "timeline", "keys", "queries":
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 connection.execute(f"SELECT * FROM docmill.{table}")
 
