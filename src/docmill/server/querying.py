@@ -50,10 +50,7 @@ def search_blocks(
     body: SearchRequest, caller: Reading, runtime: RuntimeDep, afterwards: BackgroundTasks
 ) -> SearchResult:
     """The blocks that best answer a query, among those that the key may read."""
-    options = body.model_dump(exclude={"query"})
-    query = Query(body.query, tenant=caller.tenant, roles=caller.roles, **options)
-    afterwards.add_task(_remember, runtime, query)
-    return search(runtime, query)
+    return search(runtime, _asked(body, caller, runtime, afterwards))
 
 
 @router.post("/ask")
@@ -61,10 +58,7 @@ def ask_question(
     body: AskRequest, caller: Reading, runtime: RuntimeDep, afterwards: BackgroundTasks
 ) -> Answer:
     """An answer with citations."""
-    options = body.model_dump(exclude={"query"})
-    query = Query(body.query, tenant=caller.tenant, roles=caller.roles, **options)
-    afterwards.add_task(_remember, runtime, query)
-    return ask(runtime, query)
+    return ask(runtime, _asked(body, caller, runtime, afterwards))
 
 
 def prewarm(runtime: Runtime) -> int:
@@ -80,6 +74,15 @@ def prewarm(runtime: Runtime) -> int:
     except DocmillError as error:
         log.warning("The index was not warmed. %s", error)
     return repeated
+
+
+def _asked(
+    body: SearchRequest | AskRequest, caller: Reading, runtime: Runtime, afterwards: BackgroundTasks
+) -> Query:
+    options = body.model_dump(exclude={"query"})
+    query = Query(body.query, tenant=caller.tenant, roles=caller.roles, **options)
+    afterwards.add_task(_remember, runtime, query)
+    return query
 
 
 def _remember(runtime: Runtime, query: Query) -> None:
