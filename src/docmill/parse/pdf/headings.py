@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from docmill.parse.pdf import hints, marks, outline
+from docmill.parse.pdf import contents, hints, marks, outline
 from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style, same_size
 
 LARGER = 1.14
@@ -40,7 +40,6 @@ _DATELINE = re.compile(
     re.IGNORECASE,
 )
 """The period that a statement covers is set like its title, but names no section."""
-_NUMBERING = re.compile(r"^(?:(?:item|note|part|chapter|section) )?[\divx]+[a-z]?\b[\d.]*")
 
 
 def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> None:
@@ -194,14 +193,8 @@ def _label_bookmarked(page: PageLayout, bookmarks: list[Bookmark]) -> None:
     # Those that already look like headings get the first choice.
     for block in sorted(page.blocks, key=lambda block: block.kind != "heading"):
         if len(block.text) <= MOST_CHARACTERS and len(block.rows) <= 1 and block.table is None:
-            named[_name(block.text)].append(block)
+            named[contents.name(block.text)].append(block)
     for bookmark in bookmarks:
-        if (name := _name(bookmark.title)) and named[name]:
+        if (name := contents.name(bookmark.title)) and named[name]:
             block = named[name].pop(0)
             block.kind, block.level, block.rows = "heading", bookmark.level, []
-
-
-def _name(text: str) -> str:
-    """Bookmarks differ from their headings in case, punctuation and numbering."""
-    text = " ".join(text.casefold().split())
-    return "".join(filter(str.isalnum, _NUMBERING.sub("", text))) or text

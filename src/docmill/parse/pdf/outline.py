@@ -1,10 +1,10 @@
-"""Gives headings their levels: by bookmarks, else by numbering, else by how they look."""
+"""Gives headings their levels: by bookmarks, else by numbering, else by looks and the contents."""
 
 import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from docmill.parse.pdf import marks
+from docmill.parse.pdf import contents, marks
 from docmill.parse.pdf.model import Block, PageLayout, Style, same_size
 
 PAGE_TOP = 0.2
@@ -26,6 +26,9 @@ _REPORT = re.compile(
     r"report of (?:independent|management)|independent auditor|management.s report", re.IGNORECASE
 )
 _SIGNATURES = re.compile(r"signatures?", re.IGNORECASE)
+_PART = re.compile(r"part\s+([IVX]+|\d+)\b", re.IGNORECASE)
+_CODE = re.compile(r"[A-Z]+-?\d\S*")
+"""A name such as "COVID-19" is in capitals at any rank."""
 
 
 class _Heading(NamedTuple):
@@ -35,6 +38,7 @@ class _Heading(NamedTuple):
     rank: int | None
     emphasis: tuple[bool, ...]
     page: int
+    place: contents.Place
 
 
 def numbering(text: str) -> int | None:
@@ -66,22 +70,62 @@ def is_title_case(text: str) -> bool:
 
 
 def assign_levels(pages: list[PageLayout], body: Style) -> None:
+    headings = [(p.number, block) for p in pages for block in p.blocks if block.kind == "heading"]
+    places = _places_in_contents(pages, headings)
+    untitled = _untitled_first_part(headings)
     path: list[_Heading] = []
     for page in pages:
         for before, block in pairwise([None, *page.blocks]):
             if block is None or block.kind != "heading":
                 continue
-            emphasis = _emphasis(block, page, body)
-            heading = _Heading(block, block.level, _rank(block, page, path), emphasis, page.number)
+            rank, emphasis = _rank(block, page, path), _emphasis(block, page, body)
+            place = places.get(id(block), contents.Place())
+            heading = _Heading(block, block.level, rank, emphasis, page.number, place)
             if heading.rank == _NOTES and not block.level and _holds(path[:-1], _NOTES):
                 block.kind = "furniture"  # It is repeated over a note that goes on.
                 continue
             if (closed := _closed_report(heading, path)) is not None:
                 del path[closed:]
+            elif rank == _ITEM and id(block) in untitled and _opens_with_cover(path, heading):
+                del path[1:]  # The title stands in for the part, so that all items are level.
             elif not (path and path[-1].block is before and _is_subtitle(heading, path[-1])):
                 del path[_depth(heading, path) :]
+            del path[_left_group(heading, path) :]
             path.append(heading)
             block.level = len(path)
+
+
+def _untitled_first_part(headings: contents.Headings) -> set[int]:
+    """The ids of the headings before "Part II", if no "Part I" is printed."""
+    for at, (_, block) in enumerate(headings):
+        if part := _PART.match(block.text):
+            return {id(b) for _, b in headings[:at]} if part[1].upper() in ("II", "2") else set()
+    return set()
+
+
+def _places_in_contents(
+    pages: list[PageLayout], headings: contents.Headings
+) -> dict[int, contents.Place]:
+    """Bookmarks and numbers say more than indents, so the contents only place other headings."""
+    if any(block.level for _, block in headings):
+        return {}
+    plain = [(page, block) for page, block in headings if numbering(block.text) is None]
+    return contents.places(pages, plain)
+
+
+def _left_group(heading: _Heading, path: list[_Heading]) -> int:
+    """A heading closes those that the contents list in another group, however small it is."""
+    if entry := heading.place.entry:
+        for at, above in enumerate(path):
+            if above.place.entry and entry.is_outside_group_of(above.place.entry):
+                return at
+    return len(path)
+
+
+def _opens_with_cover(path: list[_Heading], heading: _Heading) -> bool:
+    if heading.bookmark or not path or _holds_no_sections(path[0].block.text):
+        return False
+    return path[0].page == 1 and path[0].rank is None
 
 
 def _holds(path: list[_Heading], rank: int) -> bool:
@@ -134,7 +178,7 @@ def _emphasis(block: Block, page: PageLayout, body: Style) -> tuple[bool, ...]:
         abs(block.x0 + block.x1 - page.width) < 2 * CENTRED_WITHIN * page.width
         and block.x0 > CENTRED_INSET * page.width
     )
-    capitals = block.text.isupper()
+    capitals = block.text.isupper() and not _CODE.fullmatch(block.text)
     large = block.style.size > body.size and not same_size(block.style, body)
     return (
         capitals and (centred or large),
@@ -176,7 +220,7 @@ def _outranks(above: _Heading, heading: _Heading) -> bool:
         return above.rank < heading.rank
     if heading.rank in (_TOP, _ITEM) and above.page < heading.page and not above.bookmark:
         return False  # The lines of a cover hold no parts.
-    if _SIGNATURES.fullmatch(above.block.text) and above.page < heading.page:
+    if above.page < heading.page and _holds_no_sections(above.block.text):
         return False
     if above.rank in (_TOP, _ITEM) and heading.rank is None:
         return True
@@ -187,7 +231,14 @@ def _outranks(above: _Heading, heading: _Heading) -> bool:
     # "Item 7" holds the plain headings after it, whereas "References" is a peer of "5 Results".
     if _is_division(above) != _is_division(heading):
         return _is_division(above)
+    upper, lower = above.place.tier, heading.place.tier
+    if above.emphasis == heading.emphasis and upper is not None and lower is not None:
+        return upper < lower
     return above.emphasis > heading.emphasis
+
+
+def _holds_no_sections(title: str) -> bool:
+    return bool(_SIGNATURES.fullmatch(title) or marks.CONTENTS.fullmatch(title))
 
 
 def _is_division(heading: _Heading) -> bool:
