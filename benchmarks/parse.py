@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.environments import WORK, environment
 from docmill.privacy import TELEMETRY_OFF
+from docmill.workers import ONE_THREAD
 
 READER = Path(__file__).with_name("read_pdfs.py")
 # Each parser's requirements, if it needs an environment of its own, and every how-manieth file it
@@ -40,7 +41,7 @@ def main() -> None:
             environment(arguments.work / name, requirements) if requirements else sys.executable
         )
         command = [python, "-P", READER, name, *files[len(files) // 2 % step :: step]]
-        output = subprocess.check_output(command, env=os.environ | TELEMETRY_OFF)
+        output = subprocess.check_output(command, env=os.environ | TELEMETRY_OFF | ONE_THREAD)
         figures = json.loads(output.splitlines()[-1])
         pages = figures["pages"]
         shares = [f"{figures[k] / pages:.1%}" if k in figures else "" for k in ("model", "ocr")]

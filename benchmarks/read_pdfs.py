@@ -16,8 +16,9 @@ def docmill() -> Reader:
     from docmill.parse import parse_bytes
     from docmill.render import to_markdown
     from docmill.settings import load_settings
+    from docmill.workers import OBJECTS_A_COLLECTION
 
-    gc.set_threshold(100_000)  # as in docmill's workers
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     options = load_settings().parse_options
 
     def read(file: Path) -> dict[str, int]:

@@ -98,6 +98,8 @@ def _escape_inline(text: str) -> str:
 
 
 def _escape(text: str) -> str:
+    if "\n" not in text and not _BLOCK_MARKUP.match(text := text.strip()):
+        return _escape_inline(text)
     lines = filter(None, (line.strip() for line in text.split("\n")))
     return _BLOCK_MARKUP.sub(r"\g<0>\\", _escape_inline("\n".join(lines)))
 

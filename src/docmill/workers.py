@@ -26,6 +26,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THR
 # A call that goes on this long gives up its place, so that a long scan holds up no other file.
 SLOW_SECONDS = 3
 PULSE_SECONDS = 0.1
+OBJECTS_A_COLLECTION = 500_000  # a document is many small objects, and few cycles
 
 
 class _Worker:
@@ -134,7 +135,7 @@ class WorkerPool:
 
 
 def _serve(pipe: Connection) -> None:
-    gc.set_threshold(100_000)  # a document is many small objects, and few cycles
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     last_pulse = 0.0
 

@@ -15,8 +15,12 @@ _INVISIBLE = re.compile(
 _LIGATURES = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc]+")
 
 
+def _is_clean(text: str) -> bool:
+    return text.isprintable() and unicodedata.is_normalized("NFKC", text)
+
+
 def clean_text(text: str) -> str:
-    if text.isascii() and text.isprintable():
+    if _is_clean(text):
         return text
     text = _INVISIBLE.sub("", _LINE_BREAKS.sub("\n", text))
     text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
@@ -44,7 +48,8 @@ def _clean_element(element: Element) -> None:
         ]
     if table := element.table:
         for row in table.rows:
-            row[:] = map(clean_text, row)
+            if not _is_clean(" ".join(row)):
+                row[:] = map(clean_text, row)
         if table.origin:
             table.origin.sheet = clean_text(table.origin.sheet)
         if not any(cell.strip() for row in table.rows for cell in row):

@@ -46,12 +46,12 @@ def _chains(pages: list[PageLayout]) -> list[list[tuple[Block, PageLayout]]]:
 
 def _continues(last: Block, last_page: PageLayout, block: Block, page: PageLayout) -> bool:
     """Whether a sentence that broke off at the foot of a column goes on in this block."""
+    next_column = page is last_page and block.x0 >= last.x1 and block.y0 < last.y1
+    if not (next_column or page.number == last_page.number + 1):
+        return False
     if block.kind != "paragraph" or last.kind not in ("paragraph", "list_item"):
         return False
     if block.is_region or last.is_region or not same_size(last.style, block.style):
-        return False
-    next_column = page is last_page and block.x0 >= last.x1 and block.y0 < last.y1
-    if not (next_column or page.number == last_page.number + 1):
         return False
     if marks.ends_sentence(last.text) or marks.CAPTION.match(block.text):
         return False

@@ -26,11 +26,12 @@ _ENDS_IN_WORD = re.compile(r"[^\W\d]{3}$")
 
 def assemble(runs: list[Run]) -> list[Line]:
     groups: list[list[Run]] = []
+    group: list[Run] = []
     for run in _without_overprints(runs):
-        if groups and _continues(groups[-1], run):
-            groups[-1].append(run)
+        if group and _continues(group, run):
+            group.append(run)
         else:
-            groups.append([run])
+            groups.append(group := [run])
     return [line_of(group, order) for order, group in enumerate(groups)]
 
 
@@ -64,11 +65,12 @@ def _overprints(first: Run, run: Run) -> bool:
 
 def _continues(group: list[Run], run: Run) -> bool:
     last = group[-1]
-    if last.baseline != run.baseline and not (
-        on_one_baseline(last, run) or (last.style is not run.style and _is_high_mark(last, run))
+    size = run.style.size if run.style is last.style else max(run.style.size, last.style.size)
+    if abs(last.baseline - run.baseline) >= BASELINE_SLACK * size and (
+        last.style is run.style or not _is_high_mark(last, run)
     ):
         return False
-    reach = CELL_GAP * max(run.style.size, last.style.size)
+    reach = CELL_GAP * size
     gap = run.x0 - last.x1
     if gap < reach:
         # Right-to-left text goes on at the other end.
@@ -76,8 +78,8 @@ def _continues(group: list[Run], run: Run) -> bool:
     return (
         len(group) <= 2
         and gap < LABEL_GAP * run.style.size
-        and bool(marks.LABEL.fullmatch("".join([part.text for part in group]).rstrip()))
         and not marks.AMOUNT.fullmatch(run.text)
+        and bool(marks.LABEL.fullmatch("".join([part.text for part in group]).rstrip()))
     )
 
 

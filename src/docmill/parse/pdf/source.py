@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 import pymupdf
@@ -30,6 +31,7 @@ LEVEL = 0.97
 """The cosine of the steepest slope at which a line still counts as going along an axis."""
 BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi$|-bd|cmbx|sfbx", re.IGNORECASE)
 """Many fonts tell their weight by name alone."""
+DRAWS_OBJECT = re.compile(rb"Do(?![A-Za-z])")
 
 Json = dict[str, Any]
 
@@ -149,10 +151,11 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
 
 
 def _has_images(page: pymupdf.Page) -> bool:
-    # Listing them is slow, and most pages name no external object at all.
+    # Listing them is slow. Most pages name no external object, or share names and draw none.
     mupdf = pymupdf.mupdf
-    resources = mupdf.pdf_page_resources(mupdf.pdf_page_from_fz_page(page.this))
-    return bool(mupdf.pdf_dict_len(mupdf.pdf_dict_gets(resources, "XObject")) and page.get_images())
+    resources = mupdf.ll_pdf_page_resources(mupdf.ll_pdf_page_from_fz_page(page.this.m_internal))
+    named = mupdf.ll_pdf_dict_len(mupdf.ll_pdf_dict_gets(resources, "XObject"))
+    return bool(named and DRAWS_OBJECT.search(page.read_contents()) and page.get_images())
 
 
 def _respell(content: PageContent, text_page: pymupdf.TextPage) -> None:
@@ -195,7 +198,7 @@ def _direction(line: Json) -> int | None:
 
 
 def _main_direction(lines: list[Json]) -> int:
-    if all(line["dir"][0] > LEVEL for line in lines):
+    if all(across > LEVEL for across, _ in set(map(itemgetter("dir"), lines))):
         return 0
     characters = [0, 0, 0, 0]
     for line in lines:
@@ -219,21 +222,20 @@ def _turn_upright(content: PageContent, lines: list[Json], turns: int) -> None:
 
 def _add_runs(spans: list[Json], runs: list[Run]) -> None:
     for span in spans:
-        raw = span["text"]
+        raw, size, baseline = span["text"], span["size"], span["origin"][1]
         text = raw.strip()
         x0, y0, x1, y1 = span["bbox"]
-        if len(text) != len(raw):
+        if text != raw:
             if raw[0].isspace() and runs and runs[-1].text[-1] != " ":
                 runs[-1].text += " "
             if not text:
                 continue
             before = raw.index(text[0])
             after = len(raw) - len(text) - before
-            space = min(SPACE_WIDTH * span["size"], (x1 - x0) / len(raw))
+            space = min(SPACE_WIDTH * size, (x1 - x0) / len(raw))
             x0, x1 = x0 + before * space, x1 - after * space
             if after:
                 text += " "
-        size, baseline = span["size"], span["origin"][1]
         if y1 - y0 < size:
             y0, y1 = baseline - ASCENT * size, baseline + (1 - ASCENT) * size
         style = _style(span["font"], size, span["flags"], span["color"])

@@ -1,9 +1,9 @@
 """Columns from the white space that runs down a table."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_value, words
 
@@ -39,25 +39,19 @@ def place(bands: list[Band]) -> list[Extent]:
 
 def _gutters(bands: list[Band]) -> list[Extent]:
     """Each gap in a band votes for its emptiest stretch, which needs more votes than crossings."""
-    steps: Counter[int] = Counter()
-    gaps: Counter[tuple[int, int]] = Counter()
-    for band in bands:
-        edges = [(round(piece.x0), round(piece.x1)) for piece in band]
-        for x0, x1 in edges:
-            steps[x0] += 1
-            steps[x1] -= 1
-        gaps.update([(a[1], b[0]) for a, b in pairwise(edges) if a[1] < b[0]])
+    edges = [[(round(piece.x0), round(piece.x1)) for piece in band] for band in bands]
+    gaps = Counter([(a[1], b[0]) for row in edges for a, b in pairwise(row) if a[1] < b[0]])
+    steps: defaultdict[int, int] = defaultdict(int)
+    for x0, x1 in chain.from_iterable(edges):
+        steps[x0] += 1
+        steps[x1] -= 1
     xs = sorted(steps)
-    crossings = list(accumulate(steps[x] for x in xs))
+    crossings = list(accumulate([steps[x] for x in xs]))
     ranks = [(crossings[i], a - b, i) for i, (a, b) in enumerate(pairwise(xs))]
-    votes: Counter[int] = Counter()
+    votes = [0] * len(xs)
     for (left, right), count in gaps.items():
         votes[min(ranks[bisect_left(xs, left) : bisect_left(xs, right)])[2]] += count
-    return [
-        (left, right)
-        for i, (left, right) in enumerate(pairwise(xs))
-        if votes.get(i, 0) >= crossings[i]
-    ]
+    return [gutter for i, gutter in enumerate(pairwise(xs)) if votes[i] >= crossings[i]]
 
 
 def _assign(bands: list[Band], gutters: list[Extent]) -> None:

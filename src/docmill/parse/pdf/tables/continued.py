@@ -18,7 +18,8 @@ def join_continued(elements: list[ir.Element]) -> list[ir.Element]:
     last = None
     for element in elements:
         if element.table is None:
-            if element.kind not in ("furniture", "footnote") and not CONTINUED.search(element.text):
+            aside = element.kind in ("furniture", "footnote")
+            if last and not (aside or CONTINUED.search(element.text)):
                 last = None
         elif last and last.table and _adjoins(last, element, depths):
             if (repeated := _repeated_rows(last.table, element.table)) is not None:

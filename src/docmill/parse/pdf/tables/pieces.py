@@ -126,7 +126,7 @@ def band_of(lines: list[Line], walls: Sequence[float] = ()) -> Band:
     band: Band = []
     sign: Run | None = None
     for line in lines:
-        for part in _parts(line, walls):
+        for part in (line,) if len(line.text) < 2 else _parts(line, walls):
             text, x0 = part.text, part.x0
             if sign:
                 if (
