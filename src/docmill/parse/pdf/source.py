@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
 
@@ -113,7 +114,7 @@ def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
     text_page = page.get_textpage(flags=READ_FLAGS)
-    # Correcting the height of each character is a third of the cost; `_add_runs` does it by span.
+    # Correcting the height of each character is a third of the cost; `_runs_of` does it by span.
     pymupdf.TOOLS.unset_quad_corrections(True)
     try:
         read = text_page.extractDICT()
@@ -139,12 +140,14 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     if direction:
         _turn_upright(content, lines, -direction)
     content.turns = (direction + page.rotation // 90) % 4
+    spans: list[Json] = []
     for line in lines:
         if (not direction and line["dir"][0] > LEVEL) or _direction(line) == direction:
-            _add_runs(line["spans"], content.runs)
+            spans += line["spans"]
         elif text := "".join(span["text"] for span in line["spans"]).strip():
             x0, y0, x1, y1 = line["bbox"]
             content.asides.append(Run(x0, y0, x1, y1, text, y1, Style(line["spans"][0]["size"])))
+    content.runs = _runs_of(spans)
     if not direction:
         _respell(content, text_page)
     return content
@@ -161,7 +164,7 @@ def _has_images(page: pymupdf.Page) -> bool:
 def _respell(content: PageContent, text_page: pymupdf.TextPage) -> None:
     """Single glyphs cost twice as much to read, so only the pages that need them pay."""
     texts = [run.text for run in content.runs]
-    if glyphs.has_right_to_left("".join(texts)):
+    if glyphs.has_right_to_left("".join(filterfalse(str.isascii, texts))):
         content.runs = glyphs.bidirectional_runs(
             [glyph for span in _glyphs_by_span(text_page) for glyph in span]
         )
@@ -220,7 +223,8 @@ def _turn_upright(content: PageContent, lines: list[Json], turns: int) -> None:
         content.width, content.height = content.height, content.width
 
 
-def _add_runs(spans: list[Json], runs: list[Run]) -> None:
+def _runs_of(spans: list[Json]) -> list[Run]:
+    runs: list[Run] = []
     for span in spans:
         raw, size, baseline = span["text"], span["size"], span["origin"][1]
         text = raw.strip()
@@ -240,6 +244,7 @@ def _add_runs(spans: list[Json], runs: list[Run]) -> None:
             y0, y1 = baseline - ASCENT * size, baseline + (1 - ASCENT) * size
         style = _style(span["font"], size, span["flags"], span["color"])
         runs.append(Run(x0, y0, x1, y1, text, baseline, style))
+    return runs
 
 
 @lru_cache(maxsize=1024)

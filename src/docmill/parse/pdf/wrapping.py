@@ -18,6 +18,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]|\xad(?!$)")
 
 A final soft hyphen stays, since `line_end` needs it to join the next column.
 """
+_ODD_LINE_END = re.compile("\n(?<=[^ -~”’]\n)")
 _PUNCTUATION = string.punctuation + "“”‘’"
 
 
@@ -36,7 +37,7 @@ class Unwrapper:
         self._words = set(map(_bare, tokens))
 
     def unwrap(self, text: str) -> str:
-        if "-\n" not in text and text.isascii():
+        if "-\n" not in text and (text.isascii() or not _ODD_LINE_END.search(text)):
             text = text.replace("\n", " ")
         else:
             *lines, last = text.split("\n")

@@ -55,8 +55,10 @@ def vertical(strokes: list[Rect], fills: list[Rect]) -> list[Rule]:
 def joined(strokes: list[tuple[float, float, float]]) -> list[Rule]:
     """Sorted by `at`, which is exactly equal for rules on one line."""
     levels: list[tuple[float, list[tuple[float, float]]]] = []
-    for at, start, end in sorted(strokes):
-        if not levels or at - levels[-1][0] > SNAP:
+    level = float("-inf")
+    for at, start, end in sorted(set(strokes)):
+        if at - level > SNAP:
+            level = at
             levels.append((at, []))
         levels[-1][1].append((start, end))
     rules = []
