@@ -3,7 +3,6 @@
 import sys
 import threading
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -58,7 +57,6 @@ def ingest(
 def process(run: IngestRun, group: list[Job]) -> None:
     for step in parse, extract, check, embed:
         group = step(run, group)
-        run.note(group, step.stage.__name__)
     prepare_next(run, group)
     index(run, group)
 
@@ -79,7 +77,5 @@ def _process_across_cutovers(run: IngestRun, group: list[Job]) -> None:
             return process(run, group)
         except Superseded:
             target = run.target(run.active())
-            group = [
-                replace(j, target=target, also=None) for j in group if "error" not in j.verdict
-            ]
+            group = [job.aimed_at(target) for job in group if "error" not in job.verdict]
     return None

@@ -31,9 +31,15 @@ class StageTask(Generic[R]):
     stage: Stage[R]
     depends_on: Callable[[R, Job], object]
     exists: Callable[[R, Group], bool]
+    wanted: Callable[[R, Group], bool] = lambda run, jobs: True
+    """A stage that has nothing to do costs no task run."""
+    noted: bool = True
+    """Whether it leaves a step in the documents' timelines."""
 
     def __call__(self, run: R, jobs: list[Job]) -> list[Job]:
         """Returns the jobs that passed. The others have been failed, each with its own cause."""
+        if jobs and not self.wanted(run, jobs):
+            return jobs
         while jobs:
             if run.stopping.is_set():
                 raise Outage("The run was stopped.")
@@ -46,7 +52,9 @@ class StageTask(Generic[R]):
                 if not any(isinstance(earlier, Outage) for earlier in met):
                     jobs = drop_culprits(run, self.stage, jobs, fault)
             else:
-                return run.sift(jobs, verdicts)
+                passed = run.sift(jobs, verdicts)
+                run.note(passed if self.noted else [], self.stage.__name__)
+                return passed
         return []
 
     @cached_property
@@ -118,4 +126,5 @@ index = StageTask(
     stages.index,
     lambda run, job: (job.blocks_key, str(_version(job)), job.target.generation.id),
     _live,
+    noted=False,
 )

@@ -9,14 +9,13 @@ from docmill.db.connection import Connection
 from docmill.db.generations import Superseded
 from docmill.pipeline import work
 from docmill.pipeline.run import Job, Run
-from docmill.pipeline.target import Target
 
 
 class Batch:
-    def __init__(self, run: Run, target: Target, jobs: Sequence[Job]) -> None:
-        self._generation, self._jobs = target.generation, jobs
+    def __init__(self, run: Run, jobs: Sequence[Job]) -> None:
+        self._generation, self._jobs = jobs[0].target.generation, jobs
         names = [job.claim.name for job in jobs]
-        keys = [target.blocks_key(job.ir_key) for job in jobs]
+        keys = [job.blocks_key for job in jobs]
         self.rows, self._segment = run.pool.run(None, work.index_rows, run.store, names, keys)
 
     def place(self, connection: Connection, versions: Mapping[UUID, int]) -> None:

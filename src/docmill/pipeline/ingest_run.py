@@ -101,8 +101,10 @@ class IngestRun(Run):
             recipe,
             self.flow_run,
             job.ir_key or None,
-            dead_letter=dead_letter,
-            **job.verdict,
+            job.verdict.get("error"),
+            dead_letter,
+            job.verdict.get("flags", []),
+            job.verdict.get("checks", {}),
         )
 
     def tally(self, ended: Sequence[Job]) -> None:

@@ -75,7 +75,7 @@ class MigrationRun(Run):
 
 def backfill(run: MigrationRun, jobs: Sequence[Job]) -> Verdicts:
     """The stage that places live versions, but for those replaced or removed meanwhile."""
-    batch = Batch(run, jobs[0].target, jobs)
+    batch = Batch(run, jobs)
     empty = {job.ir_key for job, rows in zip(jobs, batch.rows, strict=True) if not rows}
     with run.database.transaction() as connection:
         succession.lock_for(connection, run.generation)

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from docmill.db.generations import Generation
 from docmill.errors import DocmillError
@@ -17,6 +16,7 @@ log = logging.getLogger("docmill")
 
 LONGEST_WAIT_SECONDS = 30
 REST_SECONDS = 300
+TO_VECTORS = stages.extract, stages.embed
 
 
 def prepare(run: IngestRun, generation: Generation, jobs: Sequence[Job]) -> None:
@@ -26,13 +26,14 @@ def prepare(run: IngestRun, generation: Generation, jobs: Sequence[Job]) -> None
         return
     try:
         target = Target(run.runtime, generation, run.gates)
-        ready = _make_ready(run, target, [replace(job, target=target) for job in jobs])
+        twins = [job.aimed_at(target) for job in jobs]
+        ready = _make_ready(run, target, twins)
     except DocmillError as fault:
         run.spare_next_until = time.monotonic() + REST_SECONDS
         log.warning("Leaving the new generation to `docmill migrate` for now. %s", fault)
     else:
-        for job in jobs:
-            job.also = target if ready else None
+        for job, twin in zip(jobs, twins, strict=True):
+            job.also = twin if ready else None
 
 
 def _make_ready(run: IngestRun, target: Target, jobs: Sequence[Job]) -> bool:
@@ -40,7 +41,13 @@ def _make_ready(run: IngestRun, target: Target, jobs: Sequence[Job]) -> bool:
     deadline.daemon = True
     deadline.start()
     try:
-        return not stages.extract(run, jobs) and not stages.embed(run, jobs)
+        for stage in TO_VECTORS:
+            verdicts = stage(run, jobs)
+            for job in jobs:
+                job.hear(verdicts.get(job.ir_key, {}))
+            if any("error" in job.verdict for job in jobs):
+                return False
+        return True
     finally:
         deadline.cancel()
         target.sender.close()

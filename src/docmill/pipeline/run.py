@@ -28,6 +28,8 @@ class Verdict(TypedDict):
     error: NotRequired[str]
     flags: NotRequired[list[dict[str, str]]]
     checks: NotRequired[dict[str, bool]]
+    blocks: NotRequired[str]
+    """The key of blocks that this stage has enriched, which later stages read instead."""
 
 
 Verdicts = dict[str, Verdict]
@@ -46,12 +48,26 @@ class Job:
     sha256: str | None = None
     ir_key: str = ""
     verdict: Verdict = field(default_factory=Verdict)
-    also: Target | None = None
-    """A migration's generation, if its blocks and vectors are ready there as well."""
+    also: "Job | None" = None
+    """The same for a migration's generation, if its blocks and vectors are ready there."""
 
     @property
     def blocks_key(self) -> str:
-        return self.target.blocks_key(self.ir_key)
+        return self.verdict.get("blocks") or self.target.blocks_key(self.ir_key)
+
+    def enriched_key(self, *recipe: object) -> str:
+        """Where a stage keeps what it makes of the present blocks, by this recipe."""
+        content = self.ir_key.removesuffix(".ir.json")
+        return f"{content}.{digest(self.blocks_key, *recipe)[:12]}.blocks.json"
+
+    def hear(self, verdict: Verdict) -> None:
+        held = self.verdict.get("flags", [])
+        self.verdict.update(verdict)
+        if held:
+            self.verdict["flags"] = held + [f for f in verdict.get("flags", []) if f not in held]
+
+    def aimed_at(self, target: Target) -> "Job":
+        return Job(self.claim, target, self.sha256, self.ir_key)
 
 
 def refusal_key(ir_key: str) -> str:
@@ -106,7 +122,7 @@ class Run(ABC):
     def sift(self, jobs: Sequence[Job], verdicts: Verdicts) -> list[Job]:
         """Fails the jobs that a verdict condemns, and returns the others."""
         for job in jobs:
-            job.verdict.update(verdicts.get(job.ir_key, {}))
+            job.hear(verdicts.get(job.ir_key, {}))
         if condemned := [job for job in jobs if "error" in job.verdict]:
             self.fail(condemned)
         return [job for job in jobs if "error" not in job.verdict]

@@ -48,7 +48,7 @@ def parse(run: Run, jobs: Sequence[Job]) -> Verdicts:
                 raise
             run.count(parsed=1)
 
-    return _each_content(run, jobs, parse_one)
+    return each_content(run, jobs, parse_one)
 
 
 def extract(run: Run, jobs: Sequence[Job]) -> Verdicts:
@@ -59,7 +59,7 @@ def extract(run: Run, jobs: Sequence[Job]) -> Verdicts:
             arguments = job.ir_key, design.chunking, job.target.budget, meanings, job.blocks_key
             run.pool.run(None, work.extract, run.store, *arguments)
 
-    return _each_content(run, jobs, extract_one)
+    return each_content(run, jobs, extract_one)
 
 
 def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
@@ -74,7 +74,7 @@ def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
         keys = job.ir_key, job.blocks_key
         measured[job.ir_key] = run.pool.run(None, work.measure, run.store, *keys, bool(on_blocks))
 
-    verdicts = _each_content(run, jobs, measure_one)
+    verdicts = each_content(run, jobs, measure_one)
     failed = suites.failures(on_documents, {key: [m[0]] for key, m in measured.items()})
     failed |= suites.failures(on_blocks, {key: m[1] for key, m in measured.items()})
     for key, (_, _, flags) in measured.items():
@@ -107,9 +107,9 @@ def index(run: IngestRun, jobs: Sequence[Job]) -> Verdicts:
     During a migration, that transaction fills both generations.
     """
     target = jobs[0].target
-    batches = {target.generation.id: Batch(run, target, jobs)}
-    if also := jobs[0].also:
-        batches[also.generation.id] = Batch(run, also, jobs)
+    batches = {target.generation.id: Batch(run, jobs)}
+    if also := [job.also for job in jobs if job.also]:
+        batches[also[0].target.generation.id] = Batch(run, also)
     with run.database.transaction() as connection:
         live = lock_tenant(connection, target.generation.tenant_id)
         if live.active not in batches:
@@ -152,7 +152,7 @@ def _passage_vectors(run: Run, job: Job) -> Vectors:
         return vectors.of_passages(connection, target.generation, hashes)
 
 
-def _each_content(run: Run, jobs: Sequence[Job], step: Callable[[Job], None]) -> Verdicts:
+def each_content(run: Run, jobs: Sequence[Job], step: Callable[[Job], None]) -> Verdicts:
     """Runs a step on every core. One file's fault does not keep the others from their turn."""
     verdicts: Verdicts = {}
     passing: dict[str, PassingFault] = {}
