@@ -1,0 +1,1 @@
+"""Parsers that run elsewhere. Each is off until a setting names it."""
