@@ -56,7 +56,7 @@ def conclude(run: IngestRun, paused: str | None) -> State[Any]:
         create_markdown_artifact(table, "quality-checks", "Quality checks")
 
     url = _url(run.flow_run)
-    outcome = RunOutcome(parsed=progress.parsed, embedded=progress.embedded, paused=paused, url=url)
+    outcome = RunOutcome(**progress.model_dump(), paused=paused, url=url)
     message = f"{progress.indexed} indexed, {progress.failed} failed."
     if paused:
         return Failed(name="Interrupted", message=f"{message} {paused}", data=outcome)

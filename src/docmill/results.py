@@ -28,6 +28,8 @@ class IngestReport(Result):
     """Files really parsed."""
     embedded: int = 0
     """Block texts really embedded."""
+    tokens: int = 0
+    """Read and written by chat and vision models, by the vendor's count."""
     waiting: int = 0
     """Files left for the next run, because of what `paused` names."""
     paused: str | None = None
@@ -54,6 +56,7 @@ class Progress(Result):
     failed: int = 0
     parsed: int = 0
     embedded: int = 0
+    tokens: int = 0
 
 
 class RunOutcome(Result):
@@ -61,6 +64,7 @@ class RunOutcome(Result):
 
     parsed: int = 0
     embedded: int = 0
+    tokens: int = 0
     paused: str | None = None
     url: str | None = None
 

@@ -9,12 +9,21 @@ from docmill.errors import UsageError
 
 if TYPE_CHECKING:
     from docmill.chat.base import ChatModel
+    from docmill.runtime import Runtime
     from docmill.settings import Settings
 
 BACK_ENDS = {
     "openai": "docmill.chat.openai_api:OpenAIChat",
     "azure": "docmill.chat.openai_api:AzureChat",
 }
+
+
+def chat_model(runtime: Runtime, name: str) -> ChatModel:
+    """One for each runtime, so that calls share its connections."""
+    if (key := ("chat", name)) not in runtime.cache:
+        runtime.cache[key] = load_chat_model(name, runtime.settings)
+    model: ChatModel = runtime.cache[key]
+    return model
 
 
 def load_chat_model(name: str, settings: Settings) -> ChatModel:

@@ -5,7 +5,7 @@ from typing import Literal
 from docmill.db.connection import Connection
 from docmill.db.timeline import UNHURRIED
 
-Counter = Literal["tokens_embedded", "tokens_saved"]
+Counter = Literal["tokens_embedded", "tokens_saved", "model_tokens"]
 
 DEAD_LETTER = """d.status = 'FAILED' AND d.removed IS NULL AND EXISTS (
     SELECT FROM docmill.versions v

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
+from typing import NamedTuple
 
 import openai
 
@@ -30,20 +31,33 @@ _ABOUT_MODEL = re.compile(
 )
 
 
-def translate(error: openai.APIError, model: str) -> DocmillError:
+class Role(NamedTuple):
+    """How messages speak of the service."""
+
+    service: str
+    model: str
+    when_too_large: str = ""
+
+
+EMBEDDER = Role("embedder", "embedding model", " Set embedder_max_tokens to what the model reads.")
+
+
+def translate(error: openai.APIError, model: str, role: Role = EMBEDDER) -> DocmillError:
     if isinstance(error, openai.APIStatusError):
-        fault = _from_status(error, f"The embedder {model} answered {error.status_code}")
+        fault = _from_status(
+            error, f"The {role.service} {model} answered {error.status_code}", role
+        )
         if isinstance(fault, Throttled | ServerFailed):
             fault.retry_after = _retry_after(error.response.headers)
         return fault
     host = error.request.url.netloc.decode()
     if type(error.__cause__).__name__ in _NEVER_CONNECTED:
-        return Outage(f"Cannot connect to the embedder at {host or 'its base URL'}.")
+        return Outage(f"Cannot connect to the {role.service} at {host or 'its base URL'}.")
     what = "timed out" if isinstance(error, openai.APITimeoutError) else "dropped the connection"
-    return ServerFailed(f"The embedder at {host} {what}.")
+    return ServerFailed(f"The {role.service} at {host} {what}.")
 
 
-def _from_status(error: openai.APIStatusError, answered: str) -> DocmillError:
+def _from_status(error: openai.APIStatusError, answered: str, role: Role) -> DocmillError:
     status = error.status_code
     if "insufficient_quota" in (error.type, error.code):
         return Refused(f"{answered}: the account has no quota left.")
@@ -54,14 +68,12 @@ def _from_status(error: openai.APIStatusError, answered: str) -> DocmillError:
     if status not in (400, 413, 422):
         return Refused(f"{answered}: {_ADVICE.get(status, 'check the base URL')}.")
     if status == 413 or _TOO_LONG.search(error.message):
-        return DocumentFault(
-            f"{answered}: the input is too large. Set embedder_max_tokens to what the model reads."
-        )
+        return DocumentFault(f"{answered}: the input is too large.{role.when_too_large}")
     if error.param != "input":
         if error.param == "dimensions" or _ABOUT_DIMENSIONS.search(error.message):
             return Refused(f"{answered}: it does not take this dimensions setting.")
         if error.param == "model" or _ABOUT_MODEL.search(error.message):
-            return Refused(f"{answered}: it has no embedding model of that name.")
+            return Refused(f"{answered}: it has no {role.model} of that name.")
     return DocumentFault(f"{answered}: it rejected the input.")
 
 

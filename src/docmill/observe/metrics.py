@@ -25,6 +25,7 @@ GAUGES = [
 COUNTERS: dict[figures.Counter, str] = {
     "tokens_embedded": "Tokens embedded, at four bytes each.",
     "tokens_saved": "Tokens indexed with a vector that existed already, at four bytes each.",
+    "model_tokens": "Tokens that chat and vision models read and wrote, by the vendor's count.",
 }
 
 

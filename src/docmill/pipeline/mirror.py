@@ -85,7 +85,7 @@ def report(runtime: Runtime, plan: Plan, outcome: RunOutcome) -> IngestReport:
     result.seen = (
         result.indexed + result.unchanged + result.skipped + result.failed + result.waiting
     )
-    result.parsed, result.embedded = outcome.parsed, outcome.embedded
+    result.parsed, result.embedded, result.tokens = outcome.parsed, outcome.embedded, outcome.tokens
     result.paused, result.run_url = outcome.paused, outcome.url
     return result
 
