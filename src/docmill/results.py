@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, computed_field
 
 
 class Result(BaseModel):
@@ -109,6 +109,10 @@ class Hit(Result):
     before: list["Hit"] = []
     after: list["Hit"] = []
     """Its neighbours in reading order, if they were asked for."""
+    sources: list[str] = []
+    """The ids of the blocks that a derived block is made from."""
+    source_blocks: list["Hit"] = []
+    """Those blocks, if neighbours were asked for."""
 
 
 class SearchResult(Result):
@@ -166,6 +170,12 @@ class DocumentDetail(Result):
     versions: list[Version]
     timeline: list[Step]
     blocks: list[Hit]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str | None:
+        written = (b for b in self.blocks if b.sources and b.payload["kind"] == "summary")
+        return next((block.text for block in written), None)
 
 
 class Finding(Result):

@@ -100,6 +100,9 @@ class Settings(ParseOptions, BaseSettings):
     retry_seconds: PositiveFloat = 1
     expectations: list[Expectation] = Field(default_factory=list)
 
+    topics: bool = True
+    summary_model: str | None = None
+
     reranker: str | None = None
     chat_model: str | None = None
     chat_base_url: str | None = None

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from docmill.answer import words
-from docmill.answer.passages import setting
+from docmill.answer.passages import setting, structural
 from docmill.results import Hit, SearchResult
 from docmill.search.terms import fold
 
@@ -31,6 +31,7 @@ _PART = re.compile(r"[^\W_]+")
 
 def strength(result: SearchResult) -> float:
     """Comparable between questions put to one embedding model."""
+    result = _resolved(result)
     if not result.hits:
         return 0
     return (
@@ -44,9 +45,14 @@ def strength(result: SearchResult) -> float:
 
 def suffices(result: SearchResult, threshold: float | None) -> bool:
     """With no threshold or no cosines, the question's words alone decide."""
+    result = _resolved(result)
     if threshold is None or all(hit.similarity is None for hit in result.hits):
         return max(_coverage(result), _pinpoints(result)) + _doubt(result) >= WORDS_ALONE
     return strength(result) >= threshold
+
+
+def _resolved(result: SearchResult) -> SearchResult:
+    return result.model_copy(update={"hits": structural(result.hits)})
 
 
 def _held(hit: Hit) -> set[str]:

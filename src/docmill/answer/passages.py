@@ -16,7 +16,7 @@ def gather(hits: Sequence[Hit]) -> list[Passage]:
     """In the order of the hits, with no block twice."""
     passages: list[Passage] = []
     taken: set[str] = set()
-    for hit in hits:
+    for hit in structural(hits):
         if hit.id in taken:
             continue
         before = [block for block in hit.before[-1:] if _runs_on(block, hit)]
@@ -24,6 +24,13 @@ def gather(hits: Sequence[Hit]) -> list[Passage]:
         passages.append([block for block in (*before, hit, *after) if block.id not in taken])
         taken.update(block.id for block in passages[-1])
     return passages
+
+
+def structural(hits: Sequence[Hit]) -> list[Hit]:
+    """With its sources in the place of each derived block, whose own text proves nothing."""
+    found = {hit.id: hit for hit in hits}
+    blocks = (b for hit in hits for b in (hit.source_blocks if hit.type == "derived" else [hit]))
+    return list({block.id: found.get(block.id, block) for block in blocks}.values())
 
 
 def setting(block: Hit) -> str:

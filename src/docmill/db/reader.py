@@ -14,7 +14,11 @@ from docmill.db.generations import Generation
 from docmill.results import Hit
 
 BLOCKS = """
-    SELECT b.position, b.position - p.first_position, p.block_count, d.id, d.uri, d.name, p.version,
+    SELECT b.position, b.position - p.first_position,
+           b.position + 1 < p.first_position + p.block_count AND (
+               SELECT type <> 'derived' FROM docmill.blocks
+               WHERE generation_id = %(generation)s AND position = b.position + 1),
+           d.id, d.uri, d.name, p.version,
            b.type, b.text, b.heading_path, b.section, b.page_start, b.page_end, b.boxes, b.payload
     FROM docmill.blocks b
     JOIN docmill.placements p USING (generation_id, document_id)
@@ -29,6 +33,17 @@ class Passage(NamedTuple):
     heading_path: list[str]
     text: str
     page: int | None
+
+
+class Derived(NamedTuple):
+    """As much of a derived block as ranking needs."""
+
+    position: int
+    kind: str
+    written: bool
+    sources: list[int]
+    """Their positions."""
+    similarity: float | None
 
 
 class Reader:
@@ -115,6 +130,23 @@ class Reader:
         )
         return [Passage(*row) for row in rows]
 
+    def derived(self, positions: Sequence[int], vector: str | None) -> list[Derived]:
+        rows = self._rows(
+            """SELECT b.position, p.first_position, b.payload,
+                      1 - (v.embedding <=> %(vector)s::halfvec)
+               FROM docmill.blocks b
+               JOIN docmill.placements p USING (generation_id, document_id)
+               JOIN docmill.vectors v USING (text_hash)
+               WHERE b.generation_id = %(generation)s AND v.space_id = %(space)s
+                 AND b.position = ANY (%(positions)b::integer[])""",
+            positions=list(positions),
+            vector=vector,
+        )
+        return [
+            Derived(at, made["kind"], made["written"], [first + n for n in made["sources"]], cosine)
+            for at, first, made, cosine in rows
+        ]
+
     def blocks(self, positions: Sequence[int]) -> dict[int, Hit]:
         return {row[0]: _hit(*row[1:]) for row in self._rows(BLOCKS, positions=list(positions))}
 
@@ -157,21 +189,24 @@ def reading(
 
 
 def _hit(
-    ordinal: int, block_count: int, document: UUID, uri: str, name: str, version: int, *rest: Any
+    ordinal: int, followed: bool, document: UUID, uri: str, name: str, version: int, *rest: Any
 ) -> Hit:
-    def block_id(number: int) -> str | None:
-        return f"{document}:{version}:{number}" if 0 <= number < block_count else None
+    def block_id(number: int) -> str:
+        return f"{document}:{version}:{number}"
 
     fields = "type", "text", "heading_path", "section", "page_start", "page_end", "boxes", "payload"
+    block = dict(zip(fields, rest, strict=True))
+    derived = block["type"] == "derived"
     return Hit.model_validate(
         {
             "id": block_id(ordinal),
-            "previous": block_id(ordinal - 1),
-            "next": block_id(ordinal + 1),
+            "previous": block_id(ordinal - 1) if ordinal and not derived else None,
+            "next": block_id(ordinal + 1) if followed else None,
+            "sources": list(map(block_id, block["payload"].pop("sources"))) if derived else [],
             "document_id": document,
             "uri": uri,
             "document": name,
             "version": version,
-            **dict(zip(fields, rest, strict=True)),
+            **block,
         }
     )

@@ -66,6 +66,21 @@ def of_passages(
     return np.array([HalfVector.from_binary(packed).to_numpy() for (packed,) in rows], np.float32)
 
 
+def packed(
+    connection: Connection, generation: Generation, hashes: Collection[UUID]
+) -> dict[bytes, bytes]:
+    """Each vector as big-endian half floats, by the bytes of its hash."""
+    rows = connection.execute(
+        """SELECT uuid_send(text_hash), substr(halfvec_send(embedding), 5) FROM docmill.vectors
+           WHERE space_id = %s AND text_hash = ANY (%b)""",
+        [generation.space_id, list(hashes)],
+        binary=True,
+    ).fetchall()
+    if len(rows) != len(hashes):
+        raise Superseded(DROPPED)
+    return dict(rows)
+
+
 def fix_dimensions(connection: Connection, generation: Generation, size: int) -> None:
     """The first answer of a model settles the size of its vectors."""
     if size > MOST_DIMENSIONS:

@@ -1,12 +1,13 @@
 """What the keyword index holds for a document.
 
 Beside its words, each block is listed under its type, and the first under the document's name and
-opening words. None of that is embedded, so a rename costs no vector.
+opening words. None of that is embedded, so a rename costs no vector. A derived block is listed
+under its type alone, as its words would be counted twice.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -31,7 +32,8 @@ def block_terms(name: str, blocks: Sequence[Block]) -> Iterator[BlockTerms]:
         if at == 0:
             labels |= {NAME + term for term in _name_terms(name)}
             labels |= {OPENING + term for term in islice(_opening(blocks), OPENING_TERMS)}
-        yield BlockTerms(terms("\n".join([*block.heading_path, block.text])), labels)
+        own = [] if block.type == "derived" else [*block.heading_path, block.text]
+        yield BlockTerms(terms("\n".join(own)), labels)
 
 
 def _name_terms(name: str) -> list[str]:
@@ -42,7 +44,7 @@ def _name_terms(name: str) -> list[str]:
 def _opening(blocks: Sequence[Block]) -> Iterator[str]:
     yield from terms(blocks[0].payload.get("title", ""))
     seen: set[str] = set()
-    for block in blocks:
+    for block in takewhile(lambda block: block.type != "derived", blocks):
         new = [heading for heading in block.heading_path if heading not in seen]
         seen.update(new)
         yield from chain.from_iterable(map(terms, [*new, block.text]))

@@ -11,6 +11,7 @@ from docmill.observe.latency import QUERIES
 from docmill.results import Hit, SearchResult
 from docmill.runtime import Runtime
 from docmill.search import ranking
+from docmill.search.derived import with_derived
 from docmill.search.nearest import nearest
 from docmill.search.request import Query
 from docmill.search.study import Study
@@ -81,7 +82,7 @@ def _hits(
     else:
         scored, cosines = ranking.rank(reader, study, vector, query.k, ef_search)
         ranked = ranking.spread(_reranked(runtime, study.text, scored), study)
-    ranked = ranked[: query.k]
+    ranked = with_derived(reader, study, query, vector, ranked, cosines)[: query.k]
 
     reach = range(1, query.neighbours + 1)
     around = [
@@ -91,7 +92,13 @@ def _hits(
 
     def beside(position: int, steps: list[int]) -> list[Hit]:
         found = (blocks.get(position + step) for step in steps)
-        return [hit for hit in found if hit and hit.document_id == blocks[position].document_id]
+        return [hit for hit in found if hit and _in_one_text(hit, blocks[position])]
+
+    def behind(position: int) -> list[Hit]:
+        if not (query.neighbours and blocks[position].sources):
+            return []
+        [block] = reader.derived([position], None)
+        return [hit for _, hit in sorted(reader.blocks(block.sources).items())]
 
     return [
         blocks[position].model_copy(
@@ -100,10 +107,15 @@ def _hits(
                 "similarity": cosines.get(position),
                 "before": beside(position, [-step for step in reversed(reach)]),
                 "after": beside(position, list(reach)),
+                "source_blocks": behind(position),
             }
         )
         for position, score in ranked
     ]
+
+
+def _in_one_text(a: Hit, b: Hit) -> bool:
+    return a.document_id == b.document_id and "derived" not in (a.type, b.type)
 
 
 def _reranked(

@@ -37,8 +37,10 @@ class Study:
         allowed = self.view.visible
         if query.documents or query.path:
             named = postings.mask(reader.placements_named(query.documents, query.path))
-            allowed = np.pad(named, (0, len(allowed) - len(named)))
-        return allowed & self._of_types(list(query.types)) if query.types else allowed
+            allowed = allowed & np.pad(named, (0, len(allowed) - len(named)))
+        # Derived blocks are found through their sources, whatever the type of those.
+        types = [kind for kind in query.types if kind != "derived"]
+        return allowed & self._of_types(types) if types else allowed
 
     def _of_types(self, types: list[str]) -> Mask:
         mask = np.zeros_like(self.view.visible)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from docmill.db.reader import Reader
 from docmill.search import postings
+from docmill.search.fields import TYPE
 
 Scores = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -20,8 +21,10 @@ K1, B = 1.2, 0.75
 class View:
     revision: int
     visible: Mask
+    """Without the derived blocks, which count in no statistic."""
+    derived: Positions
     owner: NDArray[np.int32]
-    """For each visible position, the number of its document."""
+    """For each visible or derived position, the number of its document."""
     sizes: NDArray[np.int64]
     """The blocks of each document."""
     mean_length: float
@@ -33,8 +36,12 @@ class View:
         sizes = np.array([count for _, count, _ in placements], np.int64)
         owner = np.zeros(len(visible), np.int32)
         owner[visible] = np.repeat(np.arange(len(sizes)), sizes)
+        listed = reader.postings([TYPE + "derived"]).get(TYPE + "derived", b"")
+        derived = postings.within(listed, visible)["position"].astype(np.intp)
+        visible[derived] = False
+        sizes -= np.bincount(owner[derived], minlength=len(sizes))
         length = max(1, sum(terms for _, _, terms in placements)) / max(1, int(sizes.sum()))
-        return cls(reader.revision, visible, owner, sizes, length)
+        return cls(reader.revision, visible, derived, owner, sizes, length)
 
     @cached_property
     def blocks(self) -> int:
