@@ -19,6 +19,7 @@ from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.maintenance import check_store
 from docmill.pipeline.run import Job
 from docmill.results import RunOutcome
+from docmill.tasks.deriving import derive, summarize
 from docmill.tasks.limits import embedding_gate
 from docmill.tasks.migration import prepare_next
 from docmill.tasks.stages import check, embed, extract, index, parse
@@ -55,7 +56,7 @@ def ingest(
 
 
 def process(run: IngestRun, group: list[Job]) -> None:
-    for step in parse, extract, check, embed:
+    for step in parse, extract, check, embed, derive, summarize:
         group = step(run, group)
     prepare_next(run, group)
     index(run, group)

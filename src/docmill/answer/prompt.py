@@ -17,7 +17,6 @@ If the passages do not answer the question, write only {NO_ANSWER}."""
 
 
 def message(question: str, passages: Sequence[Passage]) -> str:
-    """JSON, so that no text can close its own passage or open another."""
     listed = [
         {
             "number": number,
@@ -27,6 +26,11 @@ def message(question: str, passages: Sequence[Passage]) -> str:
         }
         for number, passage in enumerate(passages, 1)
     ]
-    text = json.dumps({"passages": listed, "question": question}, ensure_ascii=False)
+    return as_data({"passages": listed, "question": question})
+
+
+def as_data(content: object) -> str:
+    """JSON, so that no text can close its own passage or open another."""
+    text = json.dumps(content, ensure_ascii=False)
     # Some servers read `<|im_start|>` or `[INST]` in a message as the start of another turn.
     return text.replace("<", r"\u003c").replace("INST]", r"INST\u005d")

@@ -107,6 +107,8 @@ def document_detail(detail: DocumentDetail) -> None:
         at = step.at.astimezone().replace(tzinfo=None).isoformat(" ", "milliseconds")
         line = f"v{step.version} {step.stage:<9} {str(step.correlation)[:8]} {step.detail or ''}"
         say(f"  {at} {line}".rstrip())
+    if detail.summary:
+        say(f"\nSummary: {detail.summary}")
     if document.blocks and not detail.blocks:
         say("\nIts blocks are restricted. Name one of its roles with --role.")
     for number, block in enumerate(detail.blocks, 1):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from docmill.db.generations import Generation
 from docmill.errors import DocmillError
-from docmill.pipeline import stages
+from docmill.pipeline import deriving, stages, summarizing
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job
 from docmill.pipeline.target import Target
@@ -16,7 +16,7 @@ log = logging.getLogger("docmill")
 
 LONGEST_WAIT_SECONDS = 30
 REST_SECONDS = 300
-TO_VECTORS = stages.extract, stages.embed
+TO_VECTORS = stages.extract, stages.embed, deriving.derive, summarizing.summarize
 
 
 def prepare(run: IngestRun, generation: Generation, jobs: Sequence[Job]) -> None:

@@ -28,6 +28,8 @@ class Verdict(TypedDict):
     error: NotRequired[str]
     flags: NotRequired[list[dict[str, str]]]
     checks: NotRequired[dict[str, bool]]
+    sections: NotRequired[int]
+    """At most this many."""
     blocks: NotRequired[str]
     """The key of blocks that this stage has enriched, which later stages read instead."""
 
