@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from docmill.embed.base import Embedder
     from docmill.settings import Settings
 
+ENRICHMENTS = {"topics", "summary_model"}
+"""Settings that are part of the recipe once they are set."""
+
 
 class Runtime:
     def __init__(self, settings: Settings) -> None:
@@ -39,6 +42,7 @@ class Runtime:
         """Everything beside the generation that decides what becomes of a file."""
         expectations = [expectation.model_dump() for expectation in self.settings.expectations]
         options = self.settings.parse_options.model_dump()
+        options |= self.settings.model_dump(include=ENRICHMENTS, exclude_defaults=True)
         return digest(PARSER_VERSION, options, EXTRACT_VERSION, CHECK_VERSION, expectations)
 
     @cached_property

@@ -77,10 +77,11 @@ def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
     verdicts = each_content(run, jobs, measure_one)
     failed = suites.failures(on_documents, {key: [m[0]] for key, m in measured.items()})
     failed |= suites.failures(on_blocks, {key: m[1] for key, m in measured.items()})
-    for key, (_, _, flags) in measured.items():
+    for key, (row, _, flags) in measured.items():
         broken = [expectation for expectation in expectations if key in failed[expectation.name]]
         flags += [{"kind": e.name, "detail": meaning(e)} for e in broken if not e.blocking]
         verdicts[key] = Verdict(flags=flags, checks={e.name: e not in broken for e in expectations})
+        verdicts[key]["sections"] = min(row["headings"] + 1, row["blocks"])
         if causes := [f"Check {e.name} failed: {meaning(e)}" for e in broken if e.blocking]:
             verdicts[key]["error"] = " ".join(causes)
     return verdicts
