@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from docmill.db import generations, ledger, reports, timeline
 from docmill.db.reader import reading
+from docmill.db.references import blocks_with_references
 from docmill.errors import UsageError
 from docmill.flows.session import named_server, result_of, session
 from docmill.local import prefect_server, services
@@ -205,7 +206,7 @@ class Docmill:
             versions = reports.versions(connection, found.id)
             steps = [Step(**row) for row in timeline.of(connection, found.id)]
         with reading(self._runtime.database, tenant, checked_roles(roles)) as reader:
-            blocks = reader.blocks_of(found.id) if reader else []
+            blocks = blocks_with_references(reader, found.id) if reader else []
         return DocumentDetail(document=found, versions=versions, timeline=steps, blocks=blocks)
 
     def rm(self, *documents: str, tenant: str = DEFAULT_TENANT) -> list[DocumentStatus]:

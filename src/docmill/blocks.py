@@ -1,6 +1,6 @@
 """Blocks: the pieces of a document that are embedded, indexed and returned by search."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -27,6 +27,27 @@ class Block(BaseModel):
     @property
     def page_end(self) -> int | None:
         return max((box.page for box in self.boxes), default=None)
+
+
+class Anchor(NamedTuple):
+    """A run of a document's blocks that others in its bundle can refer to."""
+
+    label: str
+    start: int
+    stop: int
+    clauses: dict[str, int]
+
+
+class Want(NamedTuple):
+    """What a document refers to and does not hold. An anchor with any of the labels meets it."""
+
+    name: str
+    labels: list[str]
+
+
+class Links(NamedTuple):
+    anchors: list[Anchor]
+    wants: list[Want]
 
 
 BLOCK_LIST = TypeAdapter(list[Block])

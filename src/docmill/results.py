@@ -86,6 +86,22 @@ class PageBox(Result):
     y1: float
 
 
+class ReferenceTarget(Result):
+    """The block at which a clause or an attachment begins."""
+
+    block_id: str
+    document: str
+    document_id: UUID
+    heading_path: list[str]
+    page_start: int | None
+
+
+class Reference(Result):
+    text: str
+    targets: list[ReferenceTarget]
+    """Empty if there is none that the caller may read."""
+
+
 class Hit(Result):
     id: str
     uri: str
@@ -109,6 +125,8 @@ class Hit(Result):
     before: list["Hit"] = []
     after: list["Hit"] = []
     """Its neighbours in reading order, if they were asked for."""
+    references: list[Reference] = []
+    """Filled where a whole document's blocks are shown."""
     sources: list[str] = []
     """The ids of the blocks that a derived block is made from."""
     source_blocks: list["Hit"] = []

@@ -1,15 +1,16 @@
 """A question, from search to a cited answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from docmill.answer import compose, evidence, threshold
-from docmill.answer.passages import gather
+from docmill.answer.following import follow
+from docmill.answer.passages import Passage, gather
 from docmill.answer.results import Answer
-from docmill.chat import load_chat_model
+from docmill.chat import chat_model
 from docmill.chat.base import ChatModel
 from docmill.errors import DocumentFault, PassingFault, SystemFault
-from docmill.results import SearchResult
+from docmill.results import Hit, SearchResult
 from docmill.runtime import Runtime
 from docmill.search.query import search
 from docmill.search.request import Query
@@ -19,9 +20,10 @@ DECLINED = "no relevant documents found"
 
 def ask(runtime: Runtime, query: Query, on_text: Callable[[str], None] = lambda _: None) -> Answer:
     name = runtime.settings.chat_model
-    model = load_chat_model(name, runtime.settings) if name else None
+    model = chat_model(runtime, name) if name else None
     result = search(runtime, replace(query, neighbours=1))
-    return answer_from(result, threshold.current(runtime, query.tenant), model, on_text)
+    needed = threshold.current(runtime, query.tenant)
+    return answer_from(result, needed, model, on_text, follow(runtime, query, result.hits))
 
 
 def answer_from(
@@ -29,13 +31,15 @@ def answer_from(
     needed: float | None,
     model: ChatModel | None,
     on_text: Callable[[str], None],
+    followed: Sequence[Hit] = (),
 ) -> Answer:
+    """`followed` are the targets of the hits' references. They count for nothing as evidence."""
     draft = compose.Draft(on_text)
     warnings = [result.warning] if result.warning else []
     passages = gather(result.hits) if evidence.suffices(result, needed) else []
     if model and passages:
         try:
-            compose.write(draft, model, result.query, passages)
+            compose.write(draft, model, result.query, [*passages, *_beyond(passages, followed)])
         except (SystemFault, PassingFault, DocumentFault) as fault:
             outcome = "The answer is cut short." if draft.text else "Quoting the passages instead."
             warnings.append(f"{fault} {outcome}")
@@ -48,7 +52,9 @@ def answer_from(
                 warnings.append("No passage supports what the chat model wrote. Quoting instead.")
     written = bool(draft.text)
     if not (written or draft.abstained):
-        compose.quote(draft, result.query, passages)
+        quoted = passages[: compose.QUOTED_PASSAGES]
+        compose.quote(draft, result.query, quoted)
+        compose.quote(draft, result.query, _beyond(quoted, followed))
     if not draft.citations:
         draft.add(DECLINED)
     return Answer(
@@ -60,3 +66,8 @@ def answer_from(
         dropped=draft.dropped,
         warnings=warnings,
     )
+
+
+def _beyond(passages: Sequence[Passage], followed: Sequence[Hit]) -> list[Passage]:
+    held = {block.id for passage in passages for block in passage}
+    return [[block] for block in followed if passages and block.id not in held]

@@ -115,6 +115,9 @@ def document_detail(detail: DocumentDetail) -> None:
         path = f": {' > '.join(block.heading_path)}" if block.heading_path else ""
         typer.secho(plain(f"\n[{number}] {block.type}{_place(block)}{path}"), bold=True)
         say(block.text)
+        for reference in block.references:
+            places = (" > ".join([t.document, *t.heading_path]) for t in reference.targets)
+            say(f"  {reference.text} -> {'; '.join(places) or 'not found'}")
 
 
 def _place(hit: Hit) -> str:

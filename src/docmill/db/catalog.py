@@ -12,10 +12,13 @@ from docmill.db.connection import Database
 
 State = Literal["PENDING_UPLOAD", "UPLOADED", "PROCESSING", "PROCESSED", "FAILED"]
 
-RECORDS = """
+FLAGS = """coalesce(latest.flags, '[]')
+           || docmill.missing_references(%(generation)s, d.id, latest.reviews)"""
+
+RECORDS = f"""
     SELECT d.id, d.name AS title, d.status, d.roles, d.error, d.size, d.created_at, d.live_version,
            d.latest_version + (d.status NOT IN ('PROCESSED', 'FAILED'))::integer AS version,
-           coalesce(p.block_count, 0) AS blocks, coalesce(latest.flags, '[]') AS flags,
+           coalesce(p.block_count, 0) AS blocks, {FLAGS} AS flags, d.bundle,
            (SELECT coalesce(max(page_end), 0) FROM docmill.blocks b
             WHERE b.generation_id = %(generation)s AND b.position >= p.first_position
               AND b.position < p.first_position + p.block_count) AS pages,
@@ -29,7 +32,7 @@ RECORDS = """
     LEFT JOIN docmill.placements p ON (p.generation_id, p.document_id) = (%(generation)s, d.id)
     WHERE (%(id)s::uuid IS NULL OR d.id = %(id)s)
       AND (%(status)s::text IS NULL OR d.status = %(status)s)
-      AND (%(flagged)s::boolean IS NULL OR (coalesce(latest.flags, '[]') <> '[]') = %(flagged)s)
+      AND (%(flagged)s::boolean IS NULL OR ({FLAGS} <> '[]') = %(flagged)s)
       AND (%(at)s::timestamptz IS NULL OR (d.created_at, d.id) < (%(at)s, %(after)s::uuid))
     ORDER BY d.created_at DESC, d.id DESC LIMIT %(limit)s"""
 
@@ -41,6 +44,7 @@ class DocumentRecord(BaseModel):
     status: State
     title: str
     roles: list[str] | None = Field(description="Null is the whole tenant.")
+    bundle: str | None = Field(description="As named at upload.")
     error: str | None
     size: int
     blocks: int

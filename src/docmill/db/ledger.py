@@ -67,6 +67,7 @@ class Submission(NamedTuple):
     size: int
     roles: Roles
     correlation: UUID | None
+    bundle: str | None = None
 
 
 def document_id(tenant: str, uri: str) -> UUID:
@@ -205,12 +206,13 @@ def submit(connection: Connection, document: UUID, tenant_id: int, submission: S
     connection.execute(
         f"""INSERT INTO docmill.documents AS d (id, tenant_id, uri, name, size, fingerprint,
                 settled, roles, wanted_roles, status, external_id, external_version, suffix,
-                correlation)
+                bundle, correlation)
             VALUES (%(id)s, %(tenant_id)s, %(uri)s, %(name)s, %(size)s, '', true, %(roles)s,
                     %(roles)s, 'UPLOADED', %(external_id)s, coalesce(%(version)s::bigint, 1),
-                    %(suffix)s, {CORRELATION})
+                    %(suffix)s, %(bundle)s, {CORRELATION})
             ON CONFLICT (id) DO UPDATE SET {FALLS_DUE},
                 uri = excluded.uri, suffix = excluded.suffix, removed = NULL,
+                bundle = excluded.bundle,
                 external_version = coalesce(%(version)s::bigint, d.external_version + 1)
             WHERE coalesce(%(version)s::bigint > d.external_version, true)""",
         submission._asdict() | {"id": document, "tenant_id": tenant_id},
@@ -224,9 +226,9 @@ def add(connection: Connection, tenant: str, submission: Submission, status: str
     """
     added = connection.execute(
         """INSERT INTO docmill.documents (id, tenant_id, uri, name, size, fingerprint, settled,
-               roles, wanted_roles, status, external_id, external_version)
+               roles, wanted_roles, status, external_id, external_version, bundle)
            SELECT %(id)s, id, %(uri)s, %(name)s, %(size)s, '', true, %(roles)s, %(roles)s,
-                  %(status)s, %(external_id)s, 1
+                  %(status)s, %(external_id)s, 1, %(bundle)s
            FROM docmill.tenants WHERE name = %(tenant)s AND active_generation IS NOT NULL""",
         submission._asdict()
         | {"id": submitted_id(tenant, submission.external_id), "tenant": tenant, "status": status},

@@ -18,7 +18,7 @@ ERASE = [
     # A tombstone keeps only what stops a listing or a repeated message from bringing it back.
     """UPDATE docmill.documents
        SET name = '', size = 0, fingerprint = '', roles = '{}', wanted_roles = '{}',
-           error = NULL, attempts = 0, latest_version = 0, status = 'UPLOADED'
+           bundle = NULL, error = NULL, attempts = 0, latest_version = 0, status = 'UPLOADED'
        WHERE id = ANY (%(documents)s) AND removed = 'tombstone'""",
     "DELETE FROM docmill.timeline WHERE document_id = ANY (%(documents)s)",
     "DELETE FROM docmill.documents WHERE id = ANY (%(documents)s) AND removed = 'left_source'",

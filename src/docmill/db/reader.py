@@ -55,14 +55,14 @@ class Reader:
 
     def placements(self) -> list[tuple[int, int, int]]:
         """The first position, block count and term count of each visible document."""
-        return self._rows(
+        return self.rows(
             """SELECT first_position, block_count, term_count FROM docmill.placements
                WHERE generation_id = %(generation)s ORDER BY first_position"""
         )
 
     def placements_named(self, names: Sequence[str], path: str | None) -> list[tuple[int, int]]:
         pattern = re.sub(r"[%_\\]", r"\\\g<0>", (path or "*").strip("/")).replace("*", "%")
-        return self._rows(
+        return self.rows(
             """SELECT first_position, block_count
                FROM docmill.placements JOIN docmill.documents d ON d.id = document_id
                WHERE generation_id = %(generation)s
@@ -75,11 +75,9 @@ class Reader:
         )
 
     def postings(self, terms: Sequence[str]) -> dict[str, bytes]:
-        segments = self._rows(
-            "SELECT id FROM docmill.segments WHERE generation_id = %(generation)s"
-        )
+        segments = self.rows("SELECT id FROM docmill.segments WHERE generation_id = %(generation)s")
         lists: dict[str, list[bytes]] = {}
-        for term, entries in self._rows(
+        for term, entries in self.rows(
             """SELECT term, entries FROM docmill.postings WHERE generation_id = %(generation)s
                AND segment_id = ANY (%(segments)s::bigint[]) AND term = ANY (%(terms)s::text[])""",
             segments=[segment for (segment,) in segments],
@@ -104,13 +102,13 @@ class Reader:
                    WHERE generation_id = %(generation)s AND text_hash = near.text_hash
                    ORDER BY position LIMIT %(count)s) b"""
         ).format(size=self.generation.dimensions)
-        return self._rows(query, vector=vector, count=vectors)
+        return self.rows(query, vector=vector, count=vectors)
 
     def nearest_among(
         self, vector: str, positions: Sequence[int], count: int
     ) -> list[tuple[int, float]]:
         """An exact scan of the given blocks."""
-        return self._rows(
+        return self.rows(
             """SELECT b.position, 1 - (v.embedding <=> %(vector)s::halfvec) AS similarity
                FROM docmill.blocks b JOIN docmill.vectors v USING (text_hash)
                WHERE b.generation_id = %(generation)s AND v.space_id = %(space)s
@@ -122,7 +120,7 @@ class Reader:
         )
 
     def passages(self, positions: Sequence[int]) -> list[Passage]:
-        rows = self._rows(
+        rows = self.rows(
             """SELECT position, heading_path, text, page_start FROM docmill.blocks
                WHERE generation_id = %(generation)s
                  AND position = ANY (%(positions)b::integer[])""",
@@ -131,7 +129,7 @@ class Reader:
         return [Passage(*row) for row in rows]
 
     def derived(self, positions: Sequence[int], vector: str | None) -> list[Derived]:
-        rows = self._rows(
+        rows = self.rows(
             """SELECT b.position, p.first_position, b.payload,
                       1 - (v.embedding <=> %(vector)s::halfvec)
                FROM docmill.blocks b
@@ -148,10 +146,10 @@ class Reader:
         ]
 
     def blocks(self, positions: Sequence[int]) -> dict[int, Hit]:
-        return {row[0]: _hit(*row[1:]) for row in self._rows(BLOCKS, positions=list(positions))}
+        return {row[0]: _hit(*row[1:]) for row in self.rows(BLOCKS, positions=list(positions))}
 
     def blocks_of(self, document: UUID) -> list[Hit]:
-        placed = self._rows(
+        placed = self.rows(
             """SELECT generate_series(first_position, first_position + block_count - 1)
                FROM docmill.placements
                WHERE generation_id = %(generation)s AND document_id = %(document)s""",
@@ -160,7 +158,7 @@ class Reader:
         blocks = self.blocks([position for (position,) in placed])
         return [blocks[position] for position in sorted(blocks)]
 
-    def _rows(self, query: str | sql.Composed, **values: object) -> list[Any]:
+    def rows(self, query: str | sql.Composed, **values: object) -> list[Any]:
         values |= {"generation": self.generation.id, "space": self.generation.space_id}
         return self._connection.execute(query, values, binary=True).fetchall()
 

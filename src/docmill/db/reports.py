@@ -14,7 +14,9 @@ DOCUMENTS = """
     SELECT d.id, d.name AS document, d.uri, d.status, d.roles, d.error, d.attempts,
            d.latest_version AS version, d.live_version, d.removed IS NOT NULL AS removed,
            coalesce(p.block_count, 0) AS blocks,
-           coalesce(v.flags, '[]') AS flags, coalesce(v.checks, '{}') AS checks,
+           coalesce(v.flags, '[]')
+               || docmill.missing_references(t.active_generation, d.id, v.reviews) AS flags,
+           coalesce(v.checks, '{}') AS checks,
            d.status = 'FAILED' AND v.dead_letter AS dead_letter,
            d.status = 'PROCESSED' AND v.recipe <> %(recipe)s AS outdated
     FROM docmill.tenants t

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from docmill.extract.budget import Budget
     from docmill.ir import Document
 
-EXTRACT_VERSION = 1
+EXTRACT_VERSION = 2
 """Part of the blocks' cache key: raise it whenever the same IR would give other blocks."""
 
 DEFAULT_CHUNKING = "structural"
@@ -36,10 +36,14 @@ def extract_blocks(
     vectors: Vectors | Sequence[Vectors] | None = None,
 ) -> list[Block]:
     """The semantic method needs `vectors`: one for each of `semantic.passages`."""
+    from docmill.extract.references.marking import mark
+
     arguments = (document, budget, vectors) if method == "semantic" else (document, budget)
     blocks: list[Block] = pkgutil.resolve_name(METHODS[method])(*arguments)
     if blocks and document.title:
         blocks[0].payload["title"] = document.title
+    if blocks:
+        mark(document.title, blocks)
     if budget.condensed:
         for block in blocks:
             block.embedded_text = condense(block.embedded_text)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from uuid import UUID
 
-from docmill.db import index, vectors
+from docmill.db import index, references, vectors
 from docmill.db.connection import Connection
 from docmill.db.generations import Superseded
 from docmill.pipeline import work
@@ -16,7 +16,8 @@ class Batch:
         self._generation, self._jobs = jobs[0].target.generation, jobs
         names = [job.claim.name for job in jobs]
         keys = [job.blocks_key for job in jobs]
-        self.rows, self._segment = run.pool.run(None, work.index_rows, run.store, names, keys)
+        made = run.pool.run(None, work.index_rows, run.store, names, keys)
+        self.rows, self._links, self._segment = made
 
     def place(self, connection: Connection, versions: Mapping[UUID, int]) -> None:
         """Writes those of its documents that `versions` names."""
@@ -39,3 +40,6 @@ class Batch:
         if placements:
             index.place(connection, self._generation, placements)
             index.add_segment(connection, self._generation, self._segment.placed_at(first))
+            links = zip((job.claim.id for job in self._jobs), self._links, strict=True)
+            placed = {document: held for document, held in links if document in versions}
+            references.save(connection, self._generation.id, placed)

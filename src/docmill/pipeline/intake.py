@@ -38,6 +38,7 @@ class ClaimCheck(BaseModel):
     s3_raw_key: str = Field(pattern=r"^[^\x00]*[^\x00/]$", max_length=1_024)
     tenant_id: str | None = None
     allowed_roles: list[str] | None = None
+    bundle: str | None = None
 
 
 def resolve(
@@ -151,6 +152,7 @@ def claim_check(
         roles=roles,
         size=entry.size if entry else 0,
         correlation=correlation,
+        bundle=message.bundle,
     )
 
 
@@ -166,6 +168,7 @@ def submit(
     suffix: str | None = None,
     roles: Sequence[str] | None = None,
     correlation: UUID | None = None,
+    bundle: str | None = None,
 ) -> UUID:
     """Makes the object at `uri` the next version of a document that goes by its own id.
 
@@ -176,11 +179,12 @@ def submit(
         checked("document", external_id),
         version,
         uri,
-        " ".join((name or "").replace("\0", "").split()) or objects.display_name(uri),
+        _one_line(name) or objects.display_name(uri),
         suffix,
         size,
         None if roles is None else sorted(set(checked_roles(roles))),
         correlation,
+        _one_line(bundle) or None,
     )
     generation = open_tenant(runtime, checked("tenant", tenant))
     document = ledger.submitted_id(tenant, external_id)
@@ -194,6 +198,10 @@ def due_tenants(runtime: Runtime, roots: Sequence[str]) -> list[str]:
     """Those with work under these roots that no live worker holds."""
     with runtime.database.connection() as connection:
         return ledger.due_tenants(connection, roots)
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").replace("\0", "").split())
 
 
 def _canonical(place: str, configured: Sequence[SourceSettings]) -> str:

@@ -7,12 +7,13 @@ from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
-from docmill.blocks import BLOCK_LIST, Block
+from docmill.blocks import BLOCK_LIST, Block, Links
 from docmill.digest import text_hash
 from docmill.embed.base import Vectors
 from docmill.errors import DocumentFault, PassingFault
 from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
+from docmill.extract.references import links, marking
 from docmill.ir import Document
 from docmill.parse import parse_bytes
 from docmill.quality import measures
@@ -92,7 +93,7 @@ def measure(
     return (
         measures.document_row(document, blocks),
         measures.block_rows(blocks) if with_blocks else [],
-        [flag.model_dump() for flag in document.flags],
+        [flag.model_dump() for flag in (*document.flags, *marking.flags(blocks))],
     )
 
 
@@ -103,10 +104,11 @@ def texts_to_embed(store: Store, blocks_keys: Sequence[str]) -> dict[UUID, str]:
 
 def index_rows(
     store: Store, names: Sequence[str], blocks_keys: Sequence[str]
-) -> tuple[list[list[BlockRow]], Segment]:
+) -> tuple[list[list[BlockRow]], list[Links], Segment]:
     documents = [read_blocks(store, key) for key in blocks_keys]
+    linked = list(map(links.link, names, documents))
     terms = chain.from_iterable(map(block_terms, names, documents))
-    return [list(map(_row, blocks)) for blocks in documents], Segment.of(terms)
+    return [list(map(_row, blocks)) for blocks in documents], linked, Segment.of(terms)
 
 
 def read_ir(store: Store, key: str) -> Document:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from docmill.db.catalog import DocumentRecord
 from docmill.db.reader import reading
+from docmill.db.references import blocks_with_references
 from docmill.errors import DocumentFault
 from docmill.ir import Document
 from docmill.pipeline.work import read_ir
@@ -90,7 +91,7 @@ def blocks(runtime: RuntimeDep, caller: Reading, id: UUID) -> BlockList:
     """In reading order. A document with no live version has none."""
     visible(runtime, caller, id)
     with reading(runtime.database, caller.tenant, caller.roles) as reader:
-        return BlockList(blocks=reader.blocks_of(id) if reader else [])
+        return BlockList(blocks=blocks_with_references(reader, id) if reader else [])
 
 
 def _not_live(record: DocumentRecord) -> HTTPException:

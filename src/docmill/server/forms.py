@@ -23,6 +23,7 @@ FIELDS = {
     "id": {"type": "string", "format": "uuid", "description": "From `init`."},
     "title": {"type": "string"},
     "roles": {"type": "array", "items": {"type": "string"}},
+    "bundle": {"type": "string", "description": "Uploads that share it can refer to each other."},
 }
 
 
@@ -35,6 +36,7 @@ class Upload:
     title: str
     roles: list[str]
     id: str
+    bundle: str | None
 
 
 def form_schema(*names: str) -> dict[str, Any]:
@@ -89,6 +91,7 @@ def _read(form: FormData, most_mb: int) -> Upload:
         one_line(" ".join(texts("title"))),
         list(filter(None, roles)),
         "".join(texts("id", "documentId")[:1]),
+        one_line(" ".join(texts("bundle"))) or None,
     )
 
 

@@ -22,7 +22,8 @@ class Review(BaseModel):
 @router.post("/api/v1/documents/{id}/flags", tags=["documents"])
 def review_flag(id: UUID, review: Review, runtime: RuntimeDep, caller: Writing) -> Review:
     """Accepting clears the flag. Rejecting also takes the document out of search."""
-    with changing(runtime, caller, id) as (connection, _):
-        if not reviews.decide(connection, id, review.version, review.kind, review.decision):
+    with changing(runtime, caller, id) as (connection, record):
+        seen = [flag for flag in record.flags if flag["kind"] == review.kind]
+        if not (seen and reviews.decide(connection, id, review.version, seen, review.decision)):
             raise HTTPException(409, "That flag is already decided, or a newer version has come.")
     return review

@@ -23,7 +23,7 @@ from docmill.storage import objects
 
 router = APIRouter(prefix="/api/v1/documents", tags=["uploads"])
 
-WHOLE_FORM = form_schema("file", "title", "roles")
+WHOLE_FORM = form_schema("file", "title", "roles", "bundle")
 UNTITLED = "Untitled"
 
 
@@ -32,6 +32,7 @@ class Announcement(BaseModel):
 
     title: str = Field(default="", validation_alias=AliasChoices("title", "filename"))
     roles: list[str] | None = None
+    bundle: str | None = None
 
 
 class Reference(BaseModel):
@@ -44,7 +45,8 @@ def upload(runtime: RuntimeDep, caller: Writing, form: UploadForm) -> Receipt:
     roles, external_id = _audience(caller, form.roles), uuid4().hex
     with _stored(runtime, caller, ledger.submitted_id(caller.tenant, external_id), form) as uri:
         title = form.title or form.filename
-        submission = Submission(external_id, 1, uri, title, None, form.size, roles, None)
+        file = uri, title, None, form.size
+        submission = Submission(external_id, 1, *file, roles, None, form.bundle)
         return _add(runtime, caller, submission, "UPLOADED")
 
 
@@ -54,7 +56,8 @@ def init(runtime: RuntimeDep, caller: Writing, body: Announcement | None = None)
     body, external_id = body or Announcement(), uuid4().hex
     folder = _folder(caller, ledger.submitted_id(caller.tenant, external_id))
     title, roles = one_line(body.title) or UNTITLED, _audience(caller, body.roles or ())
-    awaited = Submission(external_id, 1, runtime.store.uri_of(folder), title, None, 0, roles, None)
+    file = runtime.store.uri_of(folder), title, None, 0
+    awaited = Submission(external_id, 1, *file, roles, None, one_line(body.bundle or "") or None)
     return _add(runtime, caller, awaited, "PENDING_UPLOAD")
 
 
@@ -65,8 +68,8 @@ def attach(runtime: RuntimeDep, caller: Writing, form: UploadForm) -> Receipt:
         id = UUID(form.id)
     except ValueError:
         raise UsageError("The field `id` must hold the id that `init` gave.") from None
-    if form.roles:
-        raise UsageError("Give the roles to `init`.")
+    if form.roles or form.bundle:
+        raise UsageError("Give the roles and the bundle to `init`.")
     visible(runtime, caller, id)
     with (
         _stored(runtime, caller, id, form) as uri,
@@ -106,6 +109,7 @@ def add_version(runtime: RuntimeDep, caller: Writing, id: UUID, form: UploadForm
             if record.roles and set(record.roles).isdisjoint(form.roles):
                 raise HTTPException(409, "Keep one of the document's roles, or change them first.")
         record.uri, record.size, record.title = uri, form.size, form.title or record.title
+        record.bundle = form.bundle or record.bundle
         return _make_due(connection, record)
 
 
@@ -143,7 +147,9 @@ def _add(runtime: Runtime, caller: Caller, submission: Submission, status: State
 
 def _make_due(connection: Connection, record: DocumentRecord) -> Receipt:
     file = record.uri, record.title, None, record.size
-    submission = Submission(record.external_id or "", None, *file, record.wanted_roles, None)
+    submission = Submission(
+        record.external_id or "", None, *file, record.wanted_roles, None, record.bundle
+    )
     ledger.submit(connection, record.id, record.tenant_id, submission)
     ended = record.status in ("PROCESSED", "FAILED")
     return Receipt(id=record.id, version=record.version + ended, status="UPLOADED")
