@@ -20,6 +20,7 @@ from docmill.pipeline.maintenance import check_store
 from docmill.pipeline.run import Job
 from docmill.results import RunOutcome
 from docmill.tasks.deriving import derive, summarize
+from docmill.tasks.describing import describe, translate
 from docmill.tasks.limits import embedding_gate
 from docmill.tasks.migration import prepare_next
 from docmill.tasks.stages import check, embed, extract, index, parse
@@ -56,7 +57,7 @@ def ingest(
 
 
 def process(run: IngestRun, group: list[Job]) -> None:
-    for step in parse, extract, check, embed, derive, summarize:
+    for step in parse, extract, check, describe, translate, embed, derive, summarize:
         group = step(run, group)
     prepare_next(run, group)
     index(run, group)

@@ -17,6 +17,7 @@ from docmill.pipeline import gate, migration
 from docmill.pipeline.migration_results import MigrationReport, Outcome, TenantMigration
 from docmill.pipeline.migration_run import MigrationRun
 from docmill.tasks.deriving import derive, summarize
+from docmill.tasks.describing import describe, translate
 from docmill.tasks.limits import embedding_gate
 from docmill.tasks.migration import backfill, score
 from docmill.tasks.stages import embed, extract
@@ -88,6 +89,7 @@ def _fill(run: MigrationRun) -> bool:
 def _lane(run: MigrationRun) -> None:
     while not run.stopping.is_set() and (group := run.next_group()) is not None:
         group = extract(run, group)
+        group = translate(run, describe(run, group))
         group = embed(run, group)
         group = summarize(run, derive(run, group))
         backfill(run, group)

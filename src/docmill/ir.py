@@ -8,6 +8,9 @@ ElementKind = Literal[
     "heading", "paragraph", "list_item", "table", "figure", "code", "footnote", "furniture"
 ]
 
+SMALLEST_PICTURE = 40.0
+"""In points: a picture with a shorter side is an icon or an ornament."""
+
 
 class Box(NamedTuple):
     """A rectangle in points from the top left of the page as it is shown. Pages count from 1."""
@@ -65,6 +68,8 @@ class Table(BaseModel):
     """One for each row, or none where the format has no pages."""
     origin: SheetOrigin | None = None
     """Set for spreadsheets, whose rows read as "Column: value | Column: value"."""
+    hides_text: bool = False
+    """Whether the file holds other text under a merged cell, which is left out."""
 
 
 class Element(BaseModel):
@@ -78,6 +83,8 @@ class Element(BaseModel):
     box_starts: list[int] = Field(default_factory=list)
     """Where in `text` each box after the first begins; empty if that is not known."""
     table: Table | None = None
+    picture: str = ""
+    """The part of a Word or PowerPoint file that holds a figure's image."""
 
 
 class Document(BaseModel):

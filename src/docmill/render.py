@@ -69,7 +69,8 @@ def row_texts(table: Table) -> list[str]:
 
 
 def _shown(document: Document, furniture: bool) -> Iterator[Element]:
-    return (element for element in document.elements if furniture or element.kind != "furniture")
+    written = (element for element in document.elements if element.text or not element.picture)
+    return (element for element in written if furniture or element.kind != "furniture")
 
 
 def _joined(parts: list[str]) -> str:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from docmill.embed.base import Embedder
     from docmill.settings import Settings
 
-ENRICHMENTS = {"topics", "summary_model"}
+ENRICHMENTS = {"topics", "summary_model", "translation_model", "max_pictures"}
 """Settings that are part of the recipe once they are set."""
 
 
@@ -43,6 +43,7 @@ class Runtime:
         expectations = [expectation.model_dump() for expectation in self.settings.expectations]
         options = self.settings.parse_options.model_dump()
         options |= self.settings.model_dump(include=ENRICHMENTS, exclude_defaults=True)
+        options |= {"vision_model": model} if (model := self.settings.vision_model) else {}
         return digest(PARSER_VERSION, options, EXTRACT_VERSION, CHECK_VERSION, expectations)
 
     @cached_property

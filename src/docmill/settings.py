@@ -36,6 +36,8 @@ class ParseOptions(BaseModel):
 
     home: Path = Field(default_factory=lambda: Path.home() / ".docmill", exclude=True)
     workers: PositiveInt = Field(default_factory=usable_cores, exclude=True)
+    vision_model: str | None = Field(default=None, exclude=True)
+    """Changes the parsing of image files alone, so only their keys hold it."""
 
     layout_model: Literal["doubtful", "always", "never"] = "doubtful"
     ocr_languages: str = Field(default="eng", pattern=r"^\w+(\+\w+)*$")
@@ -102,6 +104,8 @@ class Settings(ParseOptions, BaseSettings):
 
     topics: bool = True
     summary_model: str | None = None
+    translation_model: str | None = None
+    max_pictures: PositiveInt = 100
 
     reranker: str | None = None
     chat_model: str | None = None

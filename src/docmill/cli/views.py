@@ -74,7 +74,9 @@ def status(status: Status, login: str | None) -> None:
     for state, count in sorted(states.items()):
         say(f"  {state:<11} {count:,}")
     if outdated := sum(document.outdated for document in documents):
-        say(f"  {outdated:,} were made by an older recipe; `ingest --refresh` makes them anew.")
+        say(
+            f"  {outdated:,} have an older recipe or a failed step; `ingest --refresh` redoes them."
+        )
     checks = Counter(result for document in documents for result in document.checks.items())
     if checks:
         say("\nChecks:")

@@ -17,10 +17,13 @@ MEGABYTE = 1024 * 1024
 
 def parse_bytes(data: bytes, suffix: str, options: ParseOptions) -> Document:
     """`suffix` is in lower case, with its dot. A bad file raises a `DocumentFault`."""
+    from docmill.parse.flags import doubtful_merges
     from docmill.parse.limits import unpacking
 
     with unpacking(options):
-        return _parse(data, suffix, options)
+        document = _parse(data, suffix, options)
+    document.flags += doubtful_merges(document)
+    return document
 
 
 def parse_embedded(data: bytes, name: str, options: ParseOptions) -> Document:
@@ -28,7 +31,12 @@ def parse_embedded(data: bytes, name: str, options: ParseOptions) -> Document:
     from docmill.parse.limits import spend_on_embedded
 
     inner = spend_on_embedded(len(data), options)
-    return _parse(data, PurePosixPath(name).suffix.lower(), inner)
+    document = _parse(data, PurePosixPath(name).suffix.lower(), inner)
+    # Its parts are not the parts of the file around it.
+    document.elements = [e for e in document.elements if e.text or not e.picture]
+    for element in document.elements:
+        element.picture = ""
+    return document
 
 
 def _parse(data: bytes, suffix: str, options: ParseOptions) -> Document:

@@ -31,6 +31,15 @@ def parse(data: bytes, options: ParseOptions) -> ir.Document:
     jobs = _jobs(_frames(data, options), recognize.ANY_TEXT, options)
     parsed = schedule.report(document.build(schedule.run(jobs), [], ""))
     parsed.format = "image"
+    is_textless = not any(element.text or element.table for element in parsed.elements)
+    if options.vision_model and is_textless and any(f.kind == "no_text" for f in parsed.flags):
+        # It would be refused as empty, and it must be found even while the model is down.
+        page = parsed.pages[0]
+        whole = ir.Box(1, 0, 0, page.width, page.height)
+        parsed.elements, parsed.flags = (
+            [ir.Element(kind="figure", text="[Picture]", boxes=[whole])],
+            [],
+        )
     return parsed
 
 

@@ -51,7 +51,7 @@ def spend_on_embedded(size: int, options: ParseOptions) -> ParseOptions:
     if spent.files > MAX_EMBEDDED_FILES:
         raise TooLarge(f"The file holds over {MAX_EMBEDDED_FILES:,} other files.")
     spend_unpacked(size)
-    return options.model_copy(update={"max_nesting": options.max_nesting - 1})
+    return options.model_copy(update={"max_nesting": options.max_nesting - 1, "vision_model": None})
 
 
 def check_nesting(depth: int, options: ParseOptions) -> None:

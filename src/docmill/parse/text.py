@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from docmill.ir import Document, Element
 from docmill.parse.decode import decode
+from docmill.parse.flags import guessed_headings
 from docmill.settings import ParseOptions
 
 WRAP_WIDTHS = range(40, 133)
@@ -56,11 +57,20 @@ class _Paragraph:
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    return Document(format="text", elements=read_text(decode(data)))
+    paragraphs = _paragraphs(decode(data))
+    underlined = sum(paragraph.heading_rank is not None for paragraph in paragraphs)
+    elements = _elements(paragraphs)
+    headings = sum(element.kind == "heading" for element in elements)
+    numbered = sum(p.heading_rank is not None and bool(p.marker) for p in paragraphs)
+    flags = guessed_headings(headings - underlined - numbered, headings, "capitals")
+    return Document(format="text", elements=elements, flags=flags)
 
 
 def read_text(source: str) -> list[Element]:
-    paragraphs = _paragraphs([line.rstrip() for line in source.splitlines()])
+    return _elements(_paragraphs(source))
+
+
+def _elements(paragraphs: list[_Paragraph]) -> list[Element]:
     _mark_headings(paragraphs)
     ranks = sorted({p.heading_rank for p in paragraphs if p.heading_rank is not None})
     elements = []
@@ -83,7 +93,8 @@ def read_text(source: str) -> list[Element]:
     return elements
 
 
-def _paragraphs(lines: list[str]) -> list[_Paragraph]:
+def _paragraphs(source: str) -> list[_Paragraph]:
+    lines = [line.rstrip() for line in source.splitlines()]
     width = _wrap_width(lines)
     spaced = "" in lines[1:-1]
     paragraphs: list[_Paragraph] = []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from docmill.db.generations import Generation
 from docmill.errors import DocmillError
-from docmill.pipeline import deriving, stages, summarizing
+from docmill.pipeline import deriving, describing, stages, summarizing, translating
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job
 from docmill.pipeline.target import Target
@@ -16,7 +16,14 @@ log = logging.getLogger("docmill")
 
 LONGEST_WAIT_SECONDS = 30
 REST_SECONDS = 300
-TO_VECTORS = stages.extract, stages.embed, deriving.derive, summarizing.summarize
+TO_VECTORS = (
+    stages.extract,
+    describing.describe,
+    translating.translate,
+    stages.embed,
+    deriving.derive,
+    summarizing.summarize,
+)
 
 
 def prepare(run: IngestRun, generation: Generation, jobs: Sequence[Job]) -> None:

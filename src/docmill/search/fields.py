@@ -33,6 +33,7 @@ def block_terms(name: str, blocks: Sequence[Block]) -> Iterator[BlockTerms]:
             labels |= {NAME + term for term in _name_terms(name)}
             labels |= {OPENING + term for term in islice(_opening(blocks), OPENING_TERMS)}
         own = [] if block.type == "derived" else [*block.heading_path, block.text]
+        own.append(block.payload.get("translation", ""))
         yield BlockTerms(terms("\n".join(own)), labels)
 
 

@@ -31,6 +31,8 @@ RECHECK_SECONDS = 5
 EVENT_STREAM = "text/event-stream"
 ANY_OBJECT = {"content": {"application/json": {"schema": {"type": "object"}}}, "required": True}
 
+Flags = list[dict[str, str]]
+
 
 class _Stream:
     """What one client has been told."""
@@ -65,21 +67,25 @@ class _Stream:
             steps = progress.since(connection, self._told)
         caller = authenticate(self._runtime, self._key)
         checked = {step.document for step in steps} if woken else self._told
-        gone = [document for document in checked if not self._may_read(caller, document)]
+        flags = {document: self._flags(caller, document) for document in checked}
+        gone = [document for document in checked if flags[document] is None]
         steps = [step for step in steps if step.document not in gone]
         self._told |= {step.document: step.number for step in steps}
         for document in {*gone, *(step.document for step in steps if step.finished)}:
             del self._told[document]
         return b"".join(
-            [_progress(s.document, s.version, s.stage, s.status, s.detail) for s in steps]
+            [
+                _progress(s.document, s.version, s.stage, s.status, s.detail, flags[s.document])
+                for s in steps
+            ]
             + [_progress(document, None, "gone", "GONE", None) for document in gone]
         )
 
-    def _may_read(self, caller: Caller, document: UUID) -> bool:
+    def _flags(self, caller: Caller, document: UUID) -> Flags | None:
+        """None if the caller may not read it."""
         with suppress(NotFound):
-            visible(self._runtime, caller, document)
-            return True
-        return False
+            return visible(self._runtime, caller, document).flags
+        return None
 
 
 @router.get(
@@ -138,11 +144,16 @@ def _look(runtime: Runtime, tenant: str, uris: Sequence[str]) -> None:
 
 
 def _progress(
-    document: UUID, version: int | None, stage: str, status: str, detail: str | None
+    document: UUID,
+    version: int | None,
+    stage: str,
+    status: str,
+    detail: str | None,
+    flags: Flags | None = None,
 ) -> bytes:
     error = detail if stage == "failed" else None
     state = {"version": version, "stage": stage, "status": status, "detail": detail, "error": error}
-    return _event("progress", id=str(document), **state)
+    return _event("progress", id=str(document), flags=flags if stage == "indexed" else [], **state)
 
 
 def _event(name: str, **data: object) -> bytes:

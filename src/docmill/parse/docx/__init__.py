@@ -14,7 +14,7 @@ def parse(data: bytes, options: ParseOptions) -> Document:
     source = Source(Package(data), options)
     story = Story(source, source.main)
     body = story.read(source.root)
-    if guess_headings(body, story.lines, source.styles):
+    if guess_headings([e for e in body if e.text or not e.picture], story.lines, source.styles):
         detail = "It has no heading styles, so bold or larger lines were taken for headings."
         source.flag(Flag(kind="guessed_headings", detail=detail))
     elements = [

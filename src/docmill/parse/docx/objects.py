@@ -6,7 +6,7 @@ from io import BytesIO
 from olefile import OleFileIO
 
 from docmill.errors import DocumentFault, Empty
-from docmill.ir import Element, Flag
+from docmill.ir import SMALLEST_PICTURE, Element, Flag
 from docmill.parse import parse_embedded
 from docmill.parse.docx.source import Source
 from docmill.parse.docx.tags import W
@@ -96,8 +96,10 @@ def _picture(node: Node, source: Source, part: str) -> list[Element]:
     frame = next(node.iterancestors("{*}inline", "{*}anchor", "{*}shape"), node)
     description = next(iter(frame.xpath("*[local-name()='docPr']/@descr | @alt")), "").strip()
     is_useful = description and not _NO_DESCRIPTION.search(description)
-    elements = [Element(kind="figure", text=description)] if is_useful else []
     width, height = _size(frame)
+    picture = part if min(width, height) >= SMALLEST_PICTURE else ""
+    figure = Element(kind="figure", text=description if is_useful else "", picture=picture)
+    elements = [figure] if is_useful or picture else []
     is_large = width >= MIN_PICTURE_WIDTH and height >= MIN_PICTURE_HEIGHT
     is_preview = next(node.iterancestors(W + "object"), None) is not None
     if part and is_large and not is_preview and source.is_first_use(part):

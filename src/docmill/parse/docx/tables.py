@@ -17,6 +17,8 @@ def read_table(node: Node, read_cell: Callable[[Node], list[Element]]) -> list[E
         return [element for row in grid for cell in row for element in read_cell(cell)]
     cells: list[Cell] = []
     above: dict[int, Cell] = {}
+    pictures: list[Element] = []
+    hides_text = False
     for at, row in enumerate(rows):
         column = min(number(row, "trPr", "gridBefore") or 0, MAX_COLUMN_SPAN)
         current: dict[int, Cell] = {}
@@ -27,14 +29,30 @@ def read_table(node: Node, read_cell: Callable[[Node], list[Element]]) -> list[E
             if _continues(properties, "vMerge") and upper and upper.columns == width:
                 upper.rows += 1
                 current[column] = upper
+                hides_text = hides_text or _text(source) not in ("", _squeezed(upper.text))
             elif _continues(properties, "hMerge") and cells and cells[-1].row == at:
                 cells[-1].columns += width
+                hides_text = hides_text or _text(source) not in ("", _squeezed(cells[-1].text))
             else:
-                current[column] = Cell(at, column, flatten(read_cell(source)), columns=width)
+                content = read_cell(source)
+                pictures += [
+                    Element(kind="figure", picture=e.picture) for e in content if e.picture
+                ]
+                current[column] = Cell(at, column, flatten(content), columns=width)
                 cells.append(current[column])
             column += width
         above = current
-    return [Element(kind="table", table=table_of(cells, _header_rows(node, rows, cells)))]
+    table = table_of(cells, _header_rows(node, rows, cells))
+    table.hides_text = hides_text
+    return [Element(kind="table", table=table), *pictures]
+
+
+def _text(cell: Node) -> str:
+    return _squeezed("".join(piece.text or "" for piece in cell.iter(W + "t")))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def _continues(properties: Node | None, merge: str) -> bool:

@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from docmill import ir, pulse
+from docmill.parse.flags import named
 from docmill.parse.pdf.model import PageContent
 
 READS_WELL = 0.75
 """Below this confidence, other turns and scripts are tried, and then the page is flagged."""
 LOOK_AHEAD = 50
 """Pages held while an earlier one is being read."""
-PAGES_NAMED = 20
 BEAT_SECONDS = 5
 
 
@@ -69,10 +69,7 @@ class Schedule:
             ("image_section", "pages with text read from a pasted picture", self._sections),
         ):
             if numbers:
-                named = ", ".join(map(str, numbers[:PAGES_NAMED]))
-                rest = len(numbers) - PAGES_NAMED
-                more = f" and {rest} more" if rest > 0 else ""
-                document.flags.append(ir.Flag(kind=kind, detail=f"{what}: {named}{more}"))
+                document.flags.append(ir.Flag(kind=kind, detail=f"{what}: {named(numbers)}"))
         return document
 
     def _finished(self, page: PageContent | Future[Outcome]) -> PageContent:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from docmill import ir
+from docmill.parse import flags
 from docmill.parse.pdf import (
     decorations,
     doubts,
@@ -20,7 +21,6 @@ from docmill.parse.pdf.model import Bookmark, PageContent, PageLayout, Style, ma
 
 NOTE_SIZE = 0.93
 """A footnote is at most this share of the size of the text above it."""
-PAGES_NAMED = 20
 
 
 def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str) -> ir.Document:
@@ -37,6 +37,8 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
         _label_footnotes(page, body)
         figures.caption_tables(page)
     headings.label(pages, bookmarks, body)
+    if not bookmarks:
+        document.flags += headings.doubts(pages, body)
     figures.place_uncaptioned(pages)
     document.elements = tables.join_continued(elements.build(pages))
     if unread:
@@ -77,9 +79,7 @@ def _shows_only_pictures(content: PageContent) -> bool:
 
 
 def _unread_flag(numbers: list[int]) -> ir.Flag:
-    named = ", ".join(map(str, numbers[:PAGES_NAMED]))
-    if len(numbers) > PAGES_NAMED:
-        named += f" and {len(numbers) - PAGES_NAMED} more"
+    named = flags.named(numbers)
     return ir.Flag(kind="no_text", detail=f"pages with pictures or drawings but no text: {named}")
 
 

@@ -3,11 +3,10 @@
 from collections import Counter
 from itertools import pairwise
 
+from docmill.ir import SMALLEST_PICTURE
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, Block, PageContent, PageLayout, Rect, Style
 
-SMALLEST = 40.0
-"""In points: a picture with a shorter side is an icon or an ornament."""
 BACKGROUND = 0.8
 """A shape that covers this share of the page lies behind it."""
 TOUCHING = 8.0
@@ -76,7 +75,7 @@ def _touches(a: Area, b: Area) -> bool:
 
 
 def _is_picture(area: Area, page: PageLayout) -> bool:
-    if min(area.x1 - area.x0, area.y1 - area.y0) < SMALLEST:
+    if min(area.x1 - area.x0, area.y1 - area.y0) < SMALLEST_PICTURE:
         return False
     held = [b for b in page.blocks if area.holds(b) and not marks.CAPTION.match(b.text)]
     prose = sum(len(b.text) for b in held if len(b.text) > LABEL_CHARACTERS and not b.rows)

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
+from docmill.ir import Flag
+from docmill.parse import flags
 from docmill.parse.pdf import contents, hints, marks, outline
 from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style, same_size
 
@@ -62,6 +64,17 @@ def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> No
         if page.number in by_page:
             _label_bookmarked(page, by_page[page.number])
     outline.assign_levels(pages, body)
+
+
+def doubts(pages: list[PageLayout], body: Style) -> list[Flag]:
+    found = [block for page in pages for block in page.blocks if block.kind == "heading"]
+    guessed = sum(
+        block.style.size < LARGER * body.size
+        and block.style.bold <= body.bold
+        and outline.numbering(block.text) is None
+        for block in found
+    )
+    return flags.guessed_headings(guessed, len(found), "capitals, typeface or wording")
 
 
 def _reads_as_title(block: Block) -> bool:

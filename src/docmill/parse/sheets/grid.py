@@ -97,7 +97,7 @@ class _Grid:
         if len(numbers) * len(columns) > 100 * filled + MAX_PADDING:
             raise TooLarge("A sheet's cells are scattered over too vast a range. Split it.")
         rows = [[self.rows[n].get(column, "") for column in columns] for n in numbers]
-        spans, room = [], len(numbers) * len(columns)
+        spans, room, hides_text = [], len(numbers) * len(columns), False
         for top, number in enumerate(numbers):
             for merge in self.merges.get(number, ()):
                 left = bisect_left(columns, merge.column)
@@ -108,6 +108,7 @@ class _Grid:
                 if text and 1 < size <= room:  # only merges that overlap can run out of room
                     room -= size
                     for row in rows[top:bottom]:  # a merge hides whatever lies under it
+                        hides_text = hides_text or not {"", text}.issuperset(row[left:right])
                         row[left:right] = [""] * (right - left)
                     rows[top][left] = text
                     spans.append(Span(top, left, bottom - top, right - left))
@@ -117,7 +118,13 @@ class _Grid:
             last_column=column_letters(columns[-1]),
             row_numbers=numbers,
         )
-        return Table(rows=rows, header_rows=region.header_rows, spans=spans, origin=origin)
+        return Table(
+            rows=rows,
+            header_rows=region.header_rows,
+            spans=spans,
+            origin=origin,
+            hides_text=hides_text,
+        )
 
     def _is_sparse_row(self, table: _Region, band: list[int], columns: set[int]) -> bool:
         """Lone figures under a table's columns are its data; lone words are notes or titles."""

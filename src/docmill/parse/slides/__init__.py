@@ -5,7 +5,8 @@ from io import BytesIO
 from pptx.slide import Slide
 
 from docmill.errors import TooLarge
-from docmill.ir import Box, Document, Element, Page
+from docmill.ir import Box, Document, Element, Flag, Page
+from docmill.parse import flags
 from docmill.parse.ooxml import Package
 from docmill.parse.slides.graphics import read_graphic
 from docmill.parse.slides.partitioner import Partitioner
@@ -13,6 +14,8 @@ from docmill.parse.slides.shapes import POINT, placed_shapes
 from docmill.settings import ParseOptions
 
 _DEFAULT_SIZE = 720 * POINT, 540 * POINT
+_FILLED = 0.5
+"""Pictures over this share of a slide are its content."""
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
@@ -23,10 +26,24 @@ def parse(data: bytes, options: ParseOptions) -> Document:
     width = (deck.slide_width or _DEFAULT_SIZE[0]) / POINT
     height = (deck.slide_height or _DEFAULT_SIZE[1]) / POINT
     document = Document(format="pptx", title=Package(data).title())
+    unread = []
     for number, slide in enumerate(deck.slides, 1):
         document.pages.append(Page(number=number, width=width, height=height))
-        document.elements += _slide(slide, Box(number, 0, 0, width, height), partitioner, options)
+        elements = _slide(slide, Box(number, 0, 0, width, height), partitioner, options)
+        document.elements += elements
+        if _is_a_picture(elements, width * height):
+            unread.append(number)
+    if unread:
+        detail = f"slides that are a picture, whose text was not read: {flags.named(unread)}"
+        document.flags.append(Flag(kind="image_section", detail=detail))
     return document
+
+
+def _is_a_picture(elements: list[Element], area: float) -> bool:
+    if any(element.kind in ("paragraph", "list_item", "table") for element in elements):
+        return False
+    boxes = (element.boxes[0] for element in elements if element.picture)
+    return sum((box.x1 - box.x0) * (box.y1 - box.y0) for box in boxes) > _FILLED * area
 
 
 def _slide(slide: Slide, page: Box, reader: Partitioner, options: ParseOptions) -> list[Element]:

@@ -19,7 +19,16 @@ def read_graphic(shape: BaseShape) -> list[Element]:
         part = read_xml(shape.part.related_part(link).blob)
         return chart_elements(part)  # SmartArt has no series, so it gives its words alone
     description = shape.element.xpath("string(*/p:cNvPr/@descr)").strip()
-    return [Element(kind="figure", text=description)] if description else []
+    picture = _picture(shape)
+    figure = Element(kind="figure", text=description, picture=picture)
+    return [figure] if description or picture else []
+
+
+def _picture(shape: BaseShape) -> str:
+    """A picture that is linked, or whose part has been lost, has none."""
+    links = (shape.part.rels.get(key) for key in shape.element.xpath("p:blipFill/a:blip/@r:embed"))
+    link = next(links, None)
+    return link.target_part.partname.membername if link and not link.is_external else ""
 
 
 def _table(table: SlideTable) -> Table:
