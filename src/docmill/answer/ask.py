@@ -55,6 +55,8 @@ def answer_from(
         quoted = passages[: compose.QUOTED_PASSAGES]
         compose.quote(draft, result.query, quoted)
         compose.quote(draft, result.query, _beyond(quoted, followed))
+    if marks := "".join(f"[{c.number}]" for c in draft.citations if c.written_by):
+        warnings.append(f"Not the document's words, but a model's account of a picture: {marks}")
     if not draft.citations:
         draft.add(DECLINED)
     return Answer(

@@ -43,6 +43,7 @@ class Draft:
             if (citation.block_id, citation.quote) == (block.id, quote.text):
                 return citation.number
         shared = {name: value for name, value in block if name in Citation.model_fields}
+        shared["written_by"] = block.payload.get("written_by")
         number = len(self.citations) + 1
         sheet = block.payload.get("sheet")
         cells = f"{sheet}!{block.payload['range']}" if sheet else None

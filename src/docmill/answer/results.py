@@ -20,6 +20,8 @@ class Citation(Result):
     """A spreadsheet's sheet and range."""
     quote: str
     """The block's own text, letter for letter."""
+    written_by: str | None = None
+    """The model, if the quote is its description of a picture and not the document's words."""
 
     @property
     def label(self) -> str:
@@ -27,7 +29,8 @@ class Citation(Result):
         first, last = self.page_start, self.page_end
         pages = first and (f"page {first}" if first == last else f"pages {first}-{last}")
         place = self.cells or pages or " > ".join(self.heading_path)
-        return " ".join(", ".join(filter(None, [self.document, place])).split())
+        caution = self.written_by and "a model's description of a picture"
+        return " ".join(", ".join(filter(None, [self.document, place, caution])).split())
 
 
 class Answer(Result):

@@ -89,12 +89,10 @@ def with_figures(
         if before:
             position = _after(blocks, position, numbers[id(before)], "" if opens else before.text)
         neighbour = blocks[min(position, len(blocks) - 1) if opens else max(position - 1, 0)]
-        inserted[position] += _blocks(figure, path, neighbour.section, budget)
+        # The first block stays first, as it carries what is known of the whole document.
+        inserted[max(position, 1)] += _blocks(figure, path, neighbour.section, budget)
     merged = [b for new, old in zip(inserted, blocks, strict=False) for b in (*new, old)]
-    merged += inserted[-1]
-    if document.title:
-        merged[0].payload["title"] = document.title
-    return merged
+    return merged + inserted[-1]
 
 
 def _after(blocks: Sequence[Block], position: int, section: int, text: str) -> int:

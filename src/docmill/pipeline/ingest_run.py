@@ -94,6 +94,8 @@ class IngestRun(Run):
 
     def ending(self, job: Job, dead_letter: bool = False) -> Ending:
         claim, recipe = job.claim, self.runtime.recipe
+        if any(flag["kind"].endswith("_failed") for flag in job.verdict.get("flags", [])):
+            recipe += "-partial"  # which is outdated, so that a refresh tries the step again
         return Ending(
             claim.id,
             claim.lease_number,
