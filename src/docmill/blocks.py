@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field, TypeAdapter
 from docmill.ir import Box
 
 BlockType = Literal["prose", "table", "list", "figure", "derived"]
+DERIVED_VERSION = 1
+"""Raised when a change gives other derived blocks."""
 
 
 class Block(BaseModel):

@@ -6,6 +6,7 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from docmill.blocks import DERIVED_VERSION
 from docmill.db.connection import Database
 from docmill.digest import digest
 from docmill.embed import load_embedder
@@ -42,6 +43,7 @@ class Runtime:
         """Everything beside the generation that decides what becomes of a file."""
         expectations = [expectation.model_dump() for expectation in self.settings.expectations]
         options = self.settings.parse_options.model_dump()
+        options["derived"] = DERIVED_VERSION
         options |= self.settings.model_dump(include=ENRICHMENTS, exclude_defaults=True)
         options |= {"vision_model": model} if (model := self.settings.vision_model) else {}
         return digest(PARSER_VERSION, options, EXTRACT_VERSION, CHECK_VERSION, expectations)

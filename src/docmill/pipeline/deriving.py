@@ -5,7 +5,7 @@ from uuid import UUID
 
 import numpy as np
 
-from docmill.blocks import BLOCK_LIST
+from docmill.blocks import BLOCK_LIST, DERIVED_VERSION
 from docmill.db import vectors
 from docmill.digest import text_hash
 from docmill.embed.base import Vectors
@@ -16,12 +16,10 @@ from docmill.pipeline.run import Job, Run, Verdict, Verdicts
 from docmill.pipeline.work import read_blocks
 from docmill.storage.store import Store
 
-VERSION = 1
-
 
 def topics_key(job: Job) -> str:
     design = job.target.generation.design
-    return job.enriched_key("topics", VERSION, design.embedder, design.dimensions)
+    return job.enriched_key("topics", DERIVED_VERSION, design.embedder, design.dimensions)
 
 
 def with_room_for_topics(run: Run, jobs: Sequence[Job]) -> list[Job]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
-from docmill.blocks import BLOCK_LIST, Block
+from docmill.blocks import BLOCK_LIST, DERIVED_VERSION, Block
 from docmill.db.generations import Superseded
 from docmill.digest import text_hash
 from docmill.embed.condense import condense
@@ -17,14 +17,13 @@ from docmill.pipeline.run import Job, Run, Verdict, Verdicts
 from docmill.pipeline.work import read_blocks, read_ir
 from docmill.render import to_text
 
-VERSION = 1
 CALLS_AT_ONCE = 8
 # Far more than a summary takes, since a reasoning model spends them on thought too.
 REPLY_TOKENS = 2_000
 
 
 def summaries_key(run: Run, job: Job) -> str:
-    return job.enriched_key("summaries", VERSION, run.settings.summary_model)
+    return job.enriched_key("summaries", DERIVED_VERSION, run.settings.summary_model)
 
 
 def summarize(run: Run, jobs: Sequence[Job]) -> Verdicts:
