@@ -38,7 +38,7 @@ def candidates(blocks: Sequence[Block]) -> list[int]:
     """The blocks that may be sources: none, if the document cannot have a topic."""
     first: dict[str, int] = {}
     for at, block in enumerate(blocks):
-        if len(block.text) >= SHORTEST_SOURCE:
+        if len(block.text) >= SHORTEST_SOURCE and "written_by" not in block.payload:
             first.setdefault(block.embedded_text, at)
     sections = {blocks[at].section for at in first.values()}
     return list(first.values()) if len(sections) >= FEWEST_SECTIONS else []

@@ -12,7 +12,7 @@ from docmill.db.leases import Claim, Ending, Leases
 from docmill.digest import digest
 from docmill.errors import DocmillError, DocumentFault, PassingFault, SystemFault
 from docmill.observe import logs
-from docmill.parse.formats import PARSER_VERSION
+from docmill.parse.formats import PARSER_VERSION, PARSERS
 from docmill.pipeline.run import Job, Run
 from docmill.pipeline.target import Gates, Target
 from docmill.pipeline.work import Changed
@@ -135,9 +135,10 @@ class IngestRun(Run):
             _require_as_listed(claim)
         except DocumentFault as fault:
             return Job(claim, target, verdict={"error": str(fault)})
-        parsing = digest(
-            claim.suffix or objects.suffix_of(claim.uri), PARSER_VERSION, options.model_dump()
-        )
+        suffix = claim.suffix or objects.suffix_of(claim.uri)
+        parsing = digest(suffix, PARSER_VERSION, options.model_dump())
+        if options.vision_model and PARSERS.get(suffix) == "image":
+            parsing = digest(parsing, "kept without text")
         ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
         return Job(claim, target, sha256, ir_key)
 
