@@ -15,6 +15,7 @@ from docmill.embed.tokens import Tokenizer
 from docmill.extract import DEFAULT_BLOCK_TOKENS, extract_blocks
 from docmill.extract.budget import Budget
 from docmill.extract.references.links import link
+from docmill.extract.references.mentions import mentions
 from docmill.parse import parse_bytes
 from docmill.settings import load_settings
 
@@ -56,20 +57,21 @@ def cases(bundle: Bundle) -> Iterator[tuple[str, str]]:
                     yield "flags", source
 
 
-def number(text: str) -> str:
-    return re.escape(text.split()[1].partition("(")[0])
-
-
 def around(block: Block, text: str) -> str:
-    found = re.search(rf"(?i){text[:4]}\w*\W+(?:[^\n]{{0,40}}?)\b{number(text)}\b", block.text)
-    start, end = found.span() if found else (0, 100)
-    return repr(block.text[max(0, start - 60) : end + 60])
+    found = (m for m in mentions(block.text) if m.text == text and m.owner != "outside")
+    starts = [mention.start for mention in found]
+    start = next((at for at in starts if at and block.text[at - 1] != "\n"), starts[0])
+    return repr(block.text[max(0, start - 70) : start + 80])
 
 
 def opening(block: Block, text: str) -> str:
+    """The target's line that bears the number, or failing that its heading and first words."""
+    kind, name = text.partition("(")[0].split()[:2]
+    steps = r"(?:(?:part|chapter|schedule|app) ?\w+\.)*"
+    pattern = rf"(?i){steps}(?:{kind[:3]}\w*\W*)?{re.escape(name)}\b"
     lines = [*block.heading_path, *block.text.split("\n")]
-    labelled = (line for line in lines if re.match(rf"[^,;]{{0,32}}?\b{number(text)}\b", line))
-    return f"{''.join(block.heading_path[-1:])[:40]!r} > {next(labelled, block.text)[:120]!r}"
+    labelled = (line for line in lines if re.match(pattern, line))
+    return repr(next(labelled, f"{''.join(block.heading_path[-1:])[:50]} > {block.text}")[:130])
 
 
 def main() -> None:

@@ -78,7 +78,8 @@ class _Marker:
             scope = scopes[bisect_right(scopes, (at, mention.start, "~")) - 1][2]
             if mention.owner == "outside" or not (made := self._mark(mention, scope)):
                 continue
-            if self.blocks[at].type == "table":  # a cell's "Schedule 2" may be anything
+            # A cell's "Schedule 2" may be anything.
+            if mention.doubtful or self.blocks[at].type == "table":
                 made.pop("missing", None)
             marks = self.blocks[at].payload.setdefault("references", [])
             if len(marks) < MOST_IN_A_BLOCK and made not in marks:
@@ -143,11 +144,12 @@ class _Marker:
         name, depth = mention.label, mention.label.count(".")
         if mention.kind not in CLAUSES or not name[0].isdigit() or self.depths[depth] < 2:
             return False
-        if mention.owner == "unsaid":
-            if self.outside[mention.kind] and not (depth and self._beside(name)):
-                return False
-            if not self._beside(name) and name.partition(".")[0][1:]:
-                return False  # "Section 409" of a memo with five
+        outside, beside = self.outside[mention.kind], self._beside(name)
+        if not beside and len(name.partition(".")[0]) > 2:
+            return False  # "Section 409" of a memo with five
+        own_word = depth and beside and self.inside[mention.kind] > 2 * outside
+        if mention.owner == "unsaid" and not (own_word if outside else beside or depth):
+            return False
         if self._numbers is None:
             texts = (text for block in self.blocks for text in (block.text, *block.heading_path))
             numbers = (n.rstrip(".") for text in texts for n in _BARE_NUMBER.findall(text))

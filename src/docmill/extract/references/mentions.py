@@ -27,6 +27,7 @@ Owner = Literal["unsaid", "here", "main", "outside"]
 
 _STEMS = [word[:7].encode() for word in ATTACHMENTS + DIVISIONS + CLAUSES]
 _MAIN = r"(?:(?i:agreement|contract|tender|solicitation|request\sfor\s\w+)|RF[PQI]|ITT)\b"
+_LAW = r"(?:Act|Code|Law|Regulations?|Rules|Rulebook|Directive|Statutes?|Standard)\b"
 _ONE = rf"(?P<name>{NAME})(?P<items>(?:\.? ?{ITEM}){{0,5}})[\"”'’]?"
 _FIRST = re.compile(rf"(?<![^\W_])(?P<word>{WORD}){BEFORE_NAME}{_ONE}")
 _JOINT = (
@@ -40,14 +41,17 @@ _AFTER = re.compile(
       | (?P<main>(?i:of|to|in){GAP}(?i:the|this){GAP}{_MAIN})
       | (?P<here>(?i:above|below|here(?:of|in|to)|(?:of|to|in){GAP}th(?:is|ese))\b)
       | (?P<outside>there(?:of|to)|(?i:of){GAP}|(?:to|under){GAP}(?:the{GAP}|that{GAP})?[A-Z]
-            |in{GAP}(?:the{GAP})?[A-Z]{{2}}|[A-Z]{{3,6}}\b(?!{GAP}[A-Z]{{2}})))""",
+            |in{GAP}(?:the{GAP})?(?:[A-Z]{{2}}|(?:(?:[A-Z]\w{{1,20}}|and){GAP}){{1,6}}{_LAW})
+            |(?:(?:[–-]{GAP})?{WORD}{GAP}{NAME}(?:{ITEM})*,?{GAP}){{1,3}}
+             of{GAP}(?!th(?:is|ese)|the{GAP}{_MAIN}|{ATTACHMENT})
+            |[A-Z]{{3,6}}\b(?!{GAP}[A-Z]{{2}})))""",
     re.VERBOSE,
 )
 _BEFORE = re.compile(
-    rf"""(?:\b(?P<word>{ATTACHMENT}){GAP}(?P<name>{NAME}),?|\b(?P<main>{_MAIN})
+    rf"""(?:\b(?P<word>{ATTACHMENT}){GAP}[\"“]?(?P<name>{NAME})[\"”]?,?|\b(?P<main>{_MAIN})
       | \b(?P<here>[Tt]his)
-      | (?P<outside>\b(?:(?!SEE|AND|THIS)[A-Z]{{2,6}}|Act|Code|Law|Regulations?|Rules|Rulebook
-            |Directive|Statutes?|(?:19|20)\d\d),?|(?:[A-Z]\.){{2}})){GAP}\Z""",
+      | (?P<outside>\b(?:(?!SEE|AND|THIS)[A-Z]{{2,6}}|{_LAW}|(?:19|20)\d\d),?
+            |(?:[A-Z]\.){{2}})){GAP}\Z""",
     re.VERBOSE,
 )
 
@@ -61,6 +65,8 @@ class Mention(NamedTuple):
     owner: Owner
     within: tuple[str, str] | None
     """The kind and name of the attachment in "Section 3 of Attachment B"."""
+    doubtful: bool
+    """A number inside a range may never have existed, and "its Annex A" may be anyone's."""
 
     @property
     def label(self) -> str:
@@ -92,10 +98,11 @@ def mentions(text: str) -> Iterator[Mention]:
             owner = "outside"
         elif said and not said["word"]:
             owner = "main" if said["main"] else "here"
-        for kind, name, items in listed:
+        for kind, name, items, implied in listed:
             # In lower case, "schedule 2 meetings" and "the part I like" are ordinary words.
             if first["word"][0].isupper() or kind in CLAUSES or said or _is_letter(name):
-                yield Mention(start, kind, name, items, owner, within)
+                doubtful = implied or text.endswith(" its ", 0, start)
+                yield Mention(start, kind, name, items, owner, within, doubtful)
 
 
 def _starts(text: str) -> list[int]:
@@ -110,10 +117,10 @@ def _starts(text: str) -> list[int]:
     return sorted(starts)
 
 
-def _listed(first: re.Match[str]) -> tuple[list[tuple[str, str, str]], int]:
+def _listed(first: re.Match[str]) -> tuple[list[tuple[str, str, str, bool]], int]:
     """The members of "Sections 2, 4 to 6 and Rule 9", and where the list ends."""
     word, last = first["word"], first
-    listed = [(kind_of(word), first["name"], first["items"].strip(". "))]
+    listed = [(kind_of(word), first["name"], first["items"].strip(". "), False)]
     while len(listed) < LONGEST_LIST and (more := _NEXT.match(first.string, last.end())):
         kind, name = kind_of(more["word"] or word), more["name"]
         plural = word[-1] in "sS" or word == "§§"
@@ -121,8 +128,8 @@ def _listed(first: re.Match[str]) -> tuple[list[tuple[str, str, str]], int]:
         if kind != listed[0][0] or not (more["word"] or alike):
             break
         if more["range"]:
-            listed += [(kind, inner, "") for inner in _between(last["name"], name)]
-        listed.append((kind, name, more["items"].strip(". ")))
+            listed += [(kind, inner, "", kind in CLAUSES) for inner in _between(last["name"], name)]
+        listed.append((kind, name, more["items"].strip(". "), False))
         last = more
     return listed, last.end()
 

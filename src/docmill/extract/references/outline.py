@@ -23,6 +23,7 @@ OPENING_LINES = 3
 
 # One step of a path such as "Schedule 1.Part 2.14.(1)", or all of "Exhibit A".
 _STEP = re.compile(
+    r"(?:[A-Z]{4,12}(?: \w{1,6})?\.)??"
     rf"(?P<word>{ATTACHMENT}|(?i:part|chapter|app))(?:{BEFORE_NAME}|(?=\d))"
     r"(?P<name>[A-Z]-?\d{1,2}|\d{1,3}[A-Z]?|[IVX]{2,6}|[A-Z])(?!\w)[\"”'’]?(?P<on>\.(?=\S))?"
 )
@@ -33,6 +34,7 @@ _CLAUSE = re.compile(
 )
 _ITEM = re.compile(r"\(?(\w{1,4})\)|([a-z])\.\s")
 _RUNS_ON = re.compile(rf",|(?:{ITEM})*{GAP}(?:\([^()]{{1,90}}\){GAP})?[a-z]")
+_INTRODUCES = re.compile(rf"(?i)(?:follow|attach|enclos|includ|{ATTACHMENT})[^.:]*:$")
 _PAGE_NUMBER = re.compile(r"(?:\.{3}|…|\t) ?\d{1,4}$")
 
 
@@ -85,7 +87,8 @@ class Outline:
                 self._enter(name, line, at)
             else:
                 return
-            self.openings.add(line[:2])
+            if line.start >= 0:
+                self.openings.add((line.block, line.start + step.start("word")))
             if not step["on"]:
                 return
         if clause := _CLAUSE.match(line.text, end):
@@ -153,5 +156,6 @@ def _stands_alone(lines: list[Line], at: int) -> bool:
     if len(text) > LONGEST_TITLE or text.endswith((".", ";", ",")) or at + 1 == len(lines):
         return False
     before = lines[at - 1].text if at else ""
-    introduced = before.endswith(":") and not text.isupper()
-    return not (introduced or _attachment(before) or _attachment(lines[at + 1].text))
+    introduced = _INTRODUCES.search(before[-LONGEST_TITLE:]) and not text.isupper()
+    neighbours = {_attachment(before), _attachment(lines[at + 1].text)}
+    return not introduced and neighbours <= {None, _attachment(text)}
