@@ -18,6 +18,7 @@ from docmill.flows.summary import conclude, report_dead_letters, run_name
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.maintenance import check_store
 from docmill.pipeline.run import Job
+from docmill.pipeline.vendor_room import WaitingRoom
 from docmill.results import RunOutcome
 from docmill.tasks.deriving import derive, summarize
 from docmill.tasks.describing import describe, translate
@@ -25,6 +26,7 @@ from docmill.tasks.limits import embedding_gate
 from docmill.tasks.migration import prepare_next
 from docmill.tasks.stages import check, embed, extract, index, parse
 from docmill.tasks.upkeep import tidy
+from docmill.tasks.vendors import send
 
 POLL_SECONDS = 0.2
 SUITES = "docmill.quality.suites"
@@ -45,9 +47,11 @@ def ingest(
     with closing(run):
         try:
             check_store(runtime)
-            with run.leases.held():
-                in_lanes(run, partial(_lane, wait=wait))
+            with run.leases.held(), closing(WaitingRoom(run, send)) as room:
+                in_lanes(run, partial(_lane, room=room, wait=wait))
             tidy(run, run.active())
+            if room.fault:
+                raise room.fault
         except SystemFault as fault:
             paused = str(fault)
             with suppress(SystemFault):
@@ -63,21 +67,23 @@ def process(run: IngestRun, group: list[Job]) -> None:
     index(run, group)
 
 
-def _lane(run: IngestRun, wait: bool) -> None:
+def _lane(run: IngestRun, room: WaitingRoom, wait: bool) -> None:
     while not run.stopping.is_set():
-        if (group := run.next_group()) is not None:
-            _process_across_cutovers(run, group)
-        elif wait and not run.sated and run.leases.held_by_others():
+        if (group := room.next_group()) is not None:
+            _process_across_cutovers(run, room, group)
+        elif room.occupied:
+            run.stopping.wait(POLL_SECONDS)
+        elif wait and not (run.sated or room.fault) and run.leases.held_by_others():
             run.stopping.wait(POLL_SECONDS)  # until they finish, or their leases lapse
         else:
             return
 
 
-def _process_across_cutovers(run: IngestRun, group: list[Job]) -> None:
+def _process_across_cutovers(run: IngestRun, room: WaitingRoom, group: list[Job]) -> None:
     while group:
         try:
             return process(run, group)
         except Superseded:
             target = run.target(run.active())
-            group = [job.aimed_at(target) for job in group if "error" not in job.verdict]
+            group = room.admit([j.aimed_at(target) for j in group if "error" not in j.verdict])
     return None

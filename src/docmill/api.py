@@ -31,7 +31,7 @@ from docmill.results import (
 from docmill.runtime import Runtime
 from docmill.search.request import Mode, Query
 from docmill.settings import Settings, load_settings
-from docmill.storage import folder
+from docmill.storage import folder, objects
 
 if TYPE_CHECKING:
     from docmill.answer.results import Answer
@@ -182,6 +182,10 @@ class Docmill:
         from docmill.pipeline import work
 
         uri, options = folder.resolve_source(path), self.settings.parse_options
+        if route := self._runtime.routes.get(objects.suffix_of(uri)):
+            from docmill.pipeline.vendor_reading import parse_alone
+
+            return parse_alone(self._runtime, uri, route)
         return self._runtime.pool.run(self.settings.parse_seconds, work.parse_file, uri, options)
 
     def status(self, *, tenant: str = DEFAULT_TENANT) -> Status:

@@ -20,7 +20,8 @@ LOW_DISK_GB = 1
 
 
 def examine(runtime: Runtime) -> list[Finding]:
-    return [_finding(subject, trial, runtime) for subject, trial in TRIALS.items()]
+    trials = TRIALS | ({"parsers": _parsers} if runtime.settings.parsers else {})
+    return [_finding(subject, trial, runtime) for subject, trial in trials.items()]
 
 
 def _finding(subject: str, trial: Callable[[Runtime], str], runtime: Runtime) -> Finding:
@@ -70,6 +71,13 @@ def _embedder(runtime: Runtime) -> str:
     design = replace(design, **wishes_of(runtime.settings))
     [vector] = runtime.embedder(design).embed(["docmill"])
     return f"{design.embedder}, {len(vector)} dimensions"
+
+
+def _parsers(runtime: Runtime) -> str:
+    for route in {route.name: route for route in runtime.routes.values()}.values():
+        route.vendor().check()
+    uses = ", ".join(f"{name} for {key}" for key, name in runtime.settings.parsers.items())
+    return f"{uses} (set up; not called, as a call may cost money)"
 
 
 TRIALS = {

@@ -28,6 +28,8 @@ class IngestReport(Result):
     """Files really parsed."""
     embedded: int = 0
     """Block texts really embedded."""
+    pages_sent: int = 0
+    """To other parsers. A file without pages counts as one."""
     tokens: int = 0
     """Read and written by chat and vision models, by the vendor's count."""
     waiting: int = 0
@@ -56,6 +58,7 @@ class Progress(Result):
     failed: int = 0
     parsed: int = 0
     embedded: int = 0
+    pages_sent: int = 0
     tokens: int = 0
 
 
@@ -64,6 +67,7 @@ class RunOutcome(Result):
 
     parsed: int = 0
     embedded: int = 0
+    pages_sent: int = 0
     tokens: int = 0
     paused: str | None = None
     url: str | None = None

@@ -21,6 +21,7 @@ from docmill.workers import WorkerPool
 if TYPE_CHECKING:
     from docmill.db.generations import Design
     from docmill.embed.base import Embedder
+    from docmill.parse.vendors.routes import Route
     from docmill.settings import Settings
 
 ENRICHMENTS = {"topics", "summary_model", "translation_model", "max_pictures"}
@@ -36,7 +37,18 @@ class Runtime:
         self._embedders: dict[tuple[str, int | None], Embedder] = {}
         self.cache: dict[object, Any] = {}
         """For what search derives from the index or the settings."""
+        self.closing = threading.Event()
+        """Set by `close`, for whatever waits outside a run."""
         self._loading = threading.Lock()
+
+    @cached_property
+    def routes(self) -> dict[str, Route]:
+        """The other parsers that are set, by suffix."""
+        if not self.settings.parsers:
+            return {}
+        from docmill.parse.vendors.routes import routes_of
+
+        return routes_of(self.settings)
 
     @cached_property
     def recipe(self) -> str:
@@ -46,6 +58,7 @@ class Runtime:
         options["derived"] = DERIVED_VERSION
         options |= self.settings.model_dump(include=ENRICHMENTS, exclude_defaults=True)
         options |= {"vision_model": model} if (model := self.settings.vision_model) else {}
+        options |= {suffix: (route.recipe, route.pages) for suffix, route in self.routes.items()}
         return digest(PARSER_VERSION, options, EXTRACT_VERSION, CHECK_VERSION, expectations)
 
     @cached_property
@@ -62,5 +75,7 @@ class Runtime:
             return self._embedders[key]
 
     def close(self) -> None:
+        self.closing.set()
+        self.closing = threading.Event()
         self.pool.close()
         self.database.close()

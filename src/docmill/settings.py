@@ -97,6 +97,9 @@ class Settings(ParseOptions, BaseSettings):
     embed_concurrency: PositiveInt = 8
     embed_requests_per_minute: PositiveInt = 3_000
 
+    parsers: dict[str, str] = Field(default_factory=dict)
+    parser_options: dict[str, dict[str, str]] = Field(default_factory=dict, repr=False)
+
     parse_seconds: PositiveFloat = 60
     lease_seconds: PositiveFloat = 60
     retry_seconds: PositiveFloat = 1

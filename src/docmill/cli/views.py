@@ -18,6 +18,7 @@ def ingest_report(report: IngestReport, seconds: float, search_options: str) -> 
     counts = {name: getattr(report, name) for name in ("unchanged", "removed", "skipped", "failed")}
     others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
     work = f"{report.parsed:,} parsed, {report.embedded:,} blocks embedded"
+    work += f", {report.pages_sent:,} pages sent" if report.pages_sent else ""
     work += f", {report.tokens:,} model tokens" if report.tokens else ""
     say(f"{report.indexed:,} indexed{others} in {seconds:.1f} s ({work}).")
     _problems("Skipped", report.skips, MOST_SKIPS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pkgutil
 from typing import TYPE_CHECKING
 
+from docmill import plugins
 from docmill.embed import hub
 from docmill.errors import UsageError
 
@@ -26,8 +27,9 @@ def canonical_name(name: str) -> str:
     """The one spelling under which an index records this embedder."""
     back_end, _, model = (part.strip() for part in name.partition(":"))
     back_end = back_end.lower()
-    if back_end not in BACK_ENDS or not model:
-        accepted = ", ".join(f"{known}:NAME" for known in BACK_ENDS)
+    if not (model and (back_end in BACK_ENDS or back_end in plugins.offered(plugins.EMBEDDERS))):
+        known = BACK_ENDS | plugins.offered(plugins.EMBEDDERS)
+        accepted = ", ".join(f"{kind}:NAME" for kind in known)
         raise UsageError(
             f"{name!r} names no embedder. Use one of {accepted}; for example {DEFAULT_EMBEDDER}."
         )
@@ -36,5 +38,10 @@ def canonical_name(name: str) -> str:
 
 def load_embedder(name: str, dimensions: int | None, settings: Settings) -> Embedder:
     back_end, _, model = canonical_name(name).partition(":")
-    embedder: Embedder = pkgutil.resolve_name(BACK_ENDS[back_end])(model, dimensions, settings)
+    kind = (
+        pkgutil.resolve_name(BACK_ENDS[back_end])
+        if back_end in BACK_ENDS
+        else plugins.load(plugins.EMBEDDERS, back_end)
+    )
+    embedder: Embedder = kind(model, dimensions, settings)
     return embedder

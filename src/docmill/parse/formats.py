@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from docmill import plugins
 from docmill.errors import Unsupported
 
 if TYPE_CHECKING:
@@ -41,12 +42,29 @@ PARSERS = {suffix: parser for parser, listed in _SUFFIXES.items() for suffix in 
 
 
 def is_supported(suffix: str) -> bool:
-    return suffix in PARSERS
+    return suffix in PARSERS or _is_added(suffix)
+
+
+def version_for(suffix: str) -> object:
+    """A plug-in's package has a version of its own."""
+    if _is_added(suffix) and (package := plugins.offered(plugins.PARSERS)[suffix].dist):
+        return PARSER_VERSION, package.name, package.version
+    return PARSER_VERSION
 
 
 def parser_for(suffix: str) -> Parser:
     if not is_supported(suffix):
         kind = f"{suffix} files" if suffix else "files without an extension"
         raise Unsupported(f"There is no parser for {kind}. Save the file as PDF, Word or text.")
-    parse: Parser = import_module(f"docmill.parse.{PARSERS[suffix]}").parse
+    parse: Parser = (
+        plugins.load(plugins.PARSERS, suffix)
+        if _is_added(suffix)
+        else import_module(f"docmill.parse.{PARSERS[suffix]}").parse
+    )
     return parse
+
+
+def _is_added(suffix: str) -> bool:
+    return (
+        suffix[:1] == "." and suffix not in PARSERS and suffix in plugins.offered(plugins.PARSERS)
+    )

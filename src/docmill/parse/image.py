@@ -43,6 +43,10 @@ def parse(data: bytes, options: ParseOptions) -> ir.Document:
     return parsed
 
 
+def page_sizes(data: bytes, options: ParseOptions) -> list[tuple[float, float]]:
+    return [(frame.width / scale, frame.height / scale) for frame, scale in _frames(data, options)]
+
+
 def read_pasted(data: bytes, options: ParseOptions) -> list[ir.Element]:
     try:
         picture, scale = next(_frames(data, options))

@@ -12,7 +12,7 @@ from docmill.db.leases import Claim, Ending, Leases
 from docmill.digest import digest
 from docmill.errors import DocmillError, DocumentFault, PassingFault, SystemFault
 from docmill.observe import logs
-from docmill.parse.formats import PARSER_VERSION, PARSERS
+from docmill.parse.formats import PARSERS, version_for
 from docmill.pipeline.run import Job, Run
 from docmill.pipeline.target import Gates, Target
 from docmill.pipeline.work import Changed
@@ -56,10 +56,10 @@ class IngestRun(Run):
         with self.database.connection() as connection:
             return generations.following(connection, self.tenant)
 
-    def next_group(self) -> list[Job] | None:
+    def next_group(self, overtime: bool = False) -> list[Job] | None:
         """None when nothing is left to claim. Files that cannot be hashed fail here."""
         with self._claiming:
-            if self.sated or not (claims := self.leases.claim()):
+            if (self.sated and not overtime) or not (claims := self.leases.claim()):
                 return self._aside.popleft() if self._aside else None
             self._groups_left -= 1
         target = self.target(self.active())
@@ -94,7 +94,8 @@ class IngestRun(Run):
 
     def ending(self, job: Job, dead_letter: bool = False) -> Ending:
         claim, recipe = job.claim, self.runtime.recipe
-        if any(flag["kind"].endswith("_failed") for flag in job.verdict.get("flags", [])):
+        flags = [] if "error" in job.verdict else job.verdict.get("flags", [])
+        if any(flag["kind"].endswith("_failed") for flag in flags):
             recipe += "-partial"  # which is outdated, so that a refresh tries the step again
         return Ending(
             claim.id,
@@ -136,7 +137,7 @@ class IngestRun(Run):
         except DocumentFault as fault:
             return Job(claim, target, verdict={"error": str(fault)})
         suffix = claim.suffix or objects.suffix_of(claim.uri)
-        parsing = digest(suffix, PARSER_VERSION, options.model_dump())
+        parsing = digest(suffix, version_for(suffix), options.model_dump())
         if options.vision_model and PARSERS.get(suffix) == "image":
             parsing = digest(parsing, "kept without text")
         ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"

@@ -86,6 +86,7 @@ def report(runtime: Runtime, plan: Plan, outcome: RunOutcome) -> IngestReport:
         result.indexed + result.unchanged + result.skipped + result.failed + result.waiting
     )
     result.parsed, result.embedded, result.tokens = outcome.parsed, outcome.embedded, outcome.tokens
+    result.pages_sent = outcome.pages_sent
     result.paused, result.run_url = outcome.paused, outcome.url
     return result
 
@@ -201,13 +202,17 @@ class _Mirror:
     def _is_due(self, known: Known, entry: Entry) -> bool:
         if not _finished(known):
             return known.fingerprint != entry.fingerprint
-        retry = known.status == "FAILED" or self.options.refresh
+        # A schedule must not spend money on a file that has not changed.
+        may_pay = not (
+            self.options.backfill and objects.suffix_of(known.uri) in self.runtime.routes
+        )
+        retry = may_pay and (known.status == "FAILED" or self.options.refresh)
         if retry and known.recipe != self.runtime.recipe:
             return True
         most_mb = self.runtime.settings.max_file_mb
         if known.sha256 is None and entry.size <= most_mb * 2**20:  # it could not be read
             return True
-        if known.dead_letter and self.options.refresh:
+        if known.dead_letter and self.options.refresh and may_pay:
             return True
         if known.settled and known.fingerprint == entry.fingerprint:
             return False

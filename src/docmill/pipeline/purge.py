@@ -8,6 +8,7 @@ from docmill.db import purge as tables
 from docmill.db.purge import Held
 from docmill.digest import digest
 from docmill.errors import NotFound, UsageError
+from docmill.pipeline.vendor_jobs import close_tickets
 from docmill.runtime import Runtime
 from docmill.search import postings
 from docmill.storage import folder, objects
@@ -31,7 +32,9 @@ def purge(runtime: Runtime, tenant: str, names: Sequence[str] | None) -> list[st
         generations.lock_tenant(connection, active.tenant_id)  # so no version goes live meanwhile
         kept = tables.hashes_of_others(connection, active.tenant_id, ids)
         others = set(tables.held(connection, active.tenant_id)) - set(doomed)
-        runtime.store.delete(*_unused(runtime.store, digest(tenant), kept, others, doomed))
+        unused = list(_unused(runtime.store, digest(tenant), kept, others, doomed))
+        close_tickets(runtime.store, unused)
+        runtime.store.delete(*unused)
         tables.erase(connection, active.tenant_id, ids)
     return sorted(document.name for document in set(doomed) if document.name)
 

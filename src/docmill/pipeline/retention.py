@@ -5,13 +5,14 @@ on its way may rely on ones that nothing refers to yet.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import TypeVar
 
 from docmill.db import generations, queries, retention
 from docmill.db.generations import Generation
 from docmill.digest import digest
+from docmill.pipeline.vendor_jobs import close_tickets
 from docmill.runtime import Runtime
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ def _sweep_vectors(runtime: Runtime, active: Generation, cutoff: datetime) -> in
 def _sweep_store(runtime: Runtime, active: Generation, kept_for: timedelta) -> int:
     prefix = digest(active.tenant)
     with runtime.database.connection() as connection:
-        used = set(map(_content, retention.ir_keys(connection, active.tenant_id)))
+        used = _in_use(retention.ir_keys(connection, active.tenant_id))
     old = [
         stored.key
         for folder in ("content", "results")
@@ -64,12 +65,18 @@ def _sweep_store(runtime: Runtime, active: Generation, kept_for: timedelta) -> i
             locked = generations.active(connection, active.tenant)
             assert locked
             if locked.revision != revision + 1:  # more than our own lock: a version may be new
-                used = set(map(_content, retention.ir_keys(connection, active.tenant_id)))
+                used = _in_use(retention.ir_keys(connection, active.tenant_id))
             revision = locked.revision
             unused = [key for key in batch if _content(key) not in used]
+            close_tickets(runtime.store, unused)
             runtime.store.delete(*unused)
             count += len(unused)
     return count
+
+
+def _in_use(ir_keys: Iterable[str]) -> set[str]:
+    """A vendor's answers stay while any version has the bytes, however it was parsed."""
+    return {kept for key in ir_keys for kept in (_content(key), f"{key.split('.')[0]}.answers")}
 
 
 def _content(key: str) -> str:

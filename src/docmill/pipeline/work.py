@@ -45,6 +45,10 @@ class BlockRow(NamedTuple):
 def parse_file(
     uri: str, options: ParseOptions, sha256: str | None = None, suffix: str | None = None
 ) -> Document:
+    return parse_bytes(read_hashed(uri, options, sha256), suffix or objects.suffix_of(uri), options)
+
+
+def read_hashed(uri: str, options: ParseOptions, sha256: str | None) -> bytes:
     try:
         data = objects.read(uri, options.max_file_mb)
     except DocumentFault as fault:
@@ -52,7 +56,7 @@ def parse_file(
         raise Changed(str(fault)) if sha256 else fault from None
     if sha256 and hashlib.sha256(data).hexdigest() != sha256:
         raise Changed("The file kept changing while it was being read.")
-    return parse_bytes(data, suffix or objects.suffix_of(uri), options)
+    return data
 
 
 def parse(
@@ -63,8 +67,11 @@ def parse(
     ir_key: str,
     suffix: str | None = None,
 ) -> None:
-    document = parse_file(uri, options, sha256, suffix)
-    store.write(ir_key, document.model_dump_json(exclude_defaults=True).encode())
+    write_ir(store, ir_key, parse_file(uri, options, sha256, suffix))
+
+
+def write_ir(store: Store, key: str, document: Document) -> None:
+    store.write(key, document.model_dump_json(exclude_defaults=True).encode())
 
 
 def passages(store: Store, ir_key: str, budget: Budget) -> list[str]:
