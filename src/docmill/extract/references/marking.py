@@ -17,7 +17,7 @@ MOST_IN_A_BLOCK = 50
 FAULT = "references_fault"
 MAIN = "main"
 
-# "Exhibit 10.1" and "Schedule 13D" are as often a public form as an enclosure.
+# "Exhibit 10.1", "Exhibit 3(i)" and "Schedule 13D" are as often a public form as an enclosure.
 _ENCLOSURE = re.compile(r"\w+ (?:[a-z]\d{0,2}|\d{1,2})")
 _BARE_NUMBER = re.compile(r"\d(?<![\w.]\d)[\d.]*+")
 
@@ -121,7 +121,7 @@ class _Marker:
             scope, clause = whole, next(held, "")
         made = Mark(text=mention.text, scope=scope, clause=clause)
         foreign = mention.owner == "unsaid" and self.outside[which[0]] > self.inside[which[0]]
-        if _ENCLOSURE.fullmatch(scope) and not foreign:
+        if _ENCLOSURE.fullmatch(scope + ("" if clause else mention.items)) and not foreign:
             made["missing"] = f"{which[0].title()} {which[1]}"
         return made
 
