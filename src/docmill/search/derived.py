@@ -6,7 +6,7 @@ question is about its topic as a whole, for it takes the place of a block that m
 
 import numpy as np
 
-from docmill.db.reader import Derived, Reader
+from docmill.db.reader import Reader
 from docmill.search.request import Query
 from docmill.search.study import Study
 from docmill.search.terms import content_terms, terms
@@ -15,8 +15,12 @@ Ranked = list[tuple[int, float]]
 
 LEADING = 8
 """The hits that can speak for a derived block."""
+BEST = 3
+"""One of its sources must be among so many."""
 BROAD_TERMS = 6
 """A question with more content words asks for something particular."""
+CLEAR_LEAD = 3.0
+"""In points: with this lead of two sources, the hit that must make room is unlikely to answer."""
 MOST_JOINING = 1
 ASKS_FOR_SUMMARY = frozenset(terms("summary summarize summarise overview gist synopsis"))
 
@@ -44,17 +48,17 @@ def with_derived(
         held = sorted(places[source] for source in block.sources if source in places)
         owner = view.owner[block.position]
         own = next(place for at, place in places.items() if view.owner[at] == owner)
-        if block.kind == "summary" and asked & ASKS_FOR_SUMMARY:
+        summary = block.kind == "summary"
+        closest = block.written and (block.similarity or 0) > nearest
+        if closest or (summary and asked & ASKS_FOR_SUMMARY):
             place = own
-        elif block.written and (block.similarity or 0) > nearest:
-            place = own
-        elif (agreed := _agreed_place(block, held, len(asked) <= BROAD_TERMS)) is not None:
-            place = agreed
-        elif alone and (held or block.kind == "summary"):
+        elif not summary and _speak_for_a_topic(held, ranked, len(asked) <= BROAD_TERMS):
+            place = held[1]
+        elif alone and (held or summary):
             place = held[0] if held else len(ranked) - 1
         else:
             continue
-        joining.append((place, block.kind != "summary", -(block.similarity or 0), block.position))
+        joining.append((place, not summary, -(block.similarity or 0), block.position))
         if block.similarity is not None:
             cosines[block.position] = block.similarity
     chosen = sorted(joining)[: None if alone else MOST_JOINING]
@@ -63,12 +67,10 @@ def with_derived(
     return added if alone else sorted(added + ranked, key=lambda pair: -pair[1])
 
 
-def _agreed_place(block: Derived, held: list[int], broad: bool) -> int | None:
-    """Given the places of its sources among the hits. The best hit keeps its own."""
-    if block.kind != "topic" or len(held) < 2:
-        return None
-    if held[:3] == [0, 1, 2]:
-        return 1
-    if broad and held[0] <= 1:
-        return held[1]
-    return None
+def _speak_for_a_topic(held: list[int], ranked: Ranked, broad: bool) -> bool:
+    """Whether sources at these places among the hits do."""
+    if len(held) < 2 or held[0] >= BEST:
+        return False
+    if broad or len(ranked) < LEADING:
+        return True
+    return ranked[held[1]][1] - ranked[LEADING - 1][1] >= CLEAR_LEAD
