@@ -9,6 +9,7 @@ from tests.support.site import eventually
 
 LISTENERS = """SELECT 1 FROM pg_stat_activity
                WHERE datname = current_database() AND query LIKE 'SELECT e.id, t.name,%'"""
+MERGED = b"<table><tr><th>Lift<th>Days<tr><td>A<td rowspan=2>4<tr><td>B</table>"
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def following(client, *documents):
 
 def test_a_stream_tells_each_stage_and_a_late_one_the_outcome(service, site):
     client = service.client(service.key())
-    good = upload(client, "memo.md", b"The lift is out of order.").json()["id"]
+    good = upload(client, "memo.html", b"The lift is out of order.\n" + MERGED).json()["id"]
     bad = upload(client, "torn.pdf", b"%PDF-1.7 and no more").json()["id"]
     with following(client, good, bad) as stream:
         assert [next(stream)[1]["status"] for _ in range(2)] == ["UPLOADED"] * 2
@@ -39,6 +40,10 @@ def test_a_stream_tells_each_stage_and_a_late_one_the_outcome(service, site):
         with following(client, good, bad) as stream:
             states = {data["id"]: data for name, data in stream if name == "progress"}
         assert (states[good]["status"], states[good]["error"]) == ("PROCESSED", None)
+        [flag] = states[good]["flags"]
+        assert flag["kind"] == "doubtful_merged_cells"
+        assert client.get(f"/api/v1/documents/{good}").json()["flags"] == [flag]
+        assert site.documents()["memo.html"].flags == [flag]
         assert states[bad]["status"] == "FAILED" and states[bad]["error"]
         site.sql("DELETE FROM docmill.timeline")
 

@@ -47,7 +47,7 @@ def to_d2(graph: object) -> str | None:
     for edge in parsed.edges:
         arrow = "->" if edge.directed else "--"
         lines.append(f"{keys[edge.source]} {arrow} {keys[edge.to]}{_labelled(edge.label)}")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def _labelled(label: str | None) -> str:

@@ -1,7 +1,7 @@
 """What a vision model says of pictures, and the blocks that it becomes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -32,6 +32,22 @@ read all of them. Then {"nodes": [{"id": "a", "label": "..."}], \
 "edges": [{"from": "a", "to": "b", "label": "", "directed": true}]}."""
 # The same for every picture, so that a logo's reply serves every document that shows it.
 MESSAGE = "Describe this picture."
+
+
+class Place(NamedTuple):
+    at: int
+    """The index of the element that it is, or that it stands before."""
+    boxes: list[Box]
+    part: str = ""
+    printed: str = ""
+    """The document's own caption or alternative text."""
+
+
+class Taken(NamedTuple):
+    pictures: list[tuple[Place, bytes]]
+    """As JPEGs. The same picture gives the same bytes."""
+    unreadable: int
+    over_limit: bool
 
 
 class _Reply(BaseModel):

@@ -6,19 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from typing import TYPE_CHECKING, NamedTuple
 
+import pymupdf
 from PIL import Image, ImageOps
 
+from docmill.enrich.figures import Place, Taken
+from docmill.enrich.flowcharts import flowcharts
 from docmill.errors import PassingFault
 from docmill.ir import SMALLEST_PICTURE, Box, Document, Element
 from docmill.parse.ooxml import Package
 from docmill.pulse import beat
 from docmill.settings import ParseOptions
 from docmill.storage import objects
-
-if TYPE_CHECKING:
-    import pymupdf
 
 LONGEST_SIDE = 1_536
 """In pixels. Models shrink what is larger."""
@@ -33,34 +32,18 @@ SCAN_CHARACTERS = 1_000
 FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP"]
 
 
-class Place(NamedTuple):
-    at: int
-    """The index of the element that it is, or that it stands before."""
-    boxes: list[Box]
-    part: str = ""
-    printed: str = ""
-    """The document's own caption or alternative text."""
-
-
-class Taken(NamedTuple):
-    pictures: list[tuple[Place, bytes]]
-    """As JPEGs. The same picture gives the same bytes."""
-    unreadable: int
-    over_limit: bool
-
-
-def places(document: Document) -> list[Place]:
+def _places(document: Document) -> list[Place]:
     found = _whole_pages(document) if document.format in ("pdf", "image") else []
     for at, element in enumerate(document.elements):
         drawn = document.format == "pdf" and element.kind == "figure" and element.boxes
         if (element.picture or drawn) and not _is_tiny(element):
             found.append(Place(at, element.boxes, element.picture, element.text))
-    return sorted(found)
+    return found
 
 
 def take(document: Document, uri: str, sha256: str, options: ParseOptions, most: int) -> Taken:
     """Up to `most` different pictures. One that recurs under the same caption is given once."""
-    if not (wanted := places(document)):
+    if not (wanted := _places(document)) and document.format != "pdf":
         return Taken([], 0, False)
     data = objects.read(uri, options.max_file_mb)
     if hashlib.sha256(data).hexdigest() != sha256:
@@ -68,8 +51,8 @@ def take(document: Document, uri: str, sha256: str, options: ParseOptions, most:
     pictures: dict[tuple[bytes, str], Place] = {}
     different: set[bytes] = set()
     unreadable, over_limit = 0, False
-    with _opened(document.format, data) as image_at:
-        for place in wanted:
+    with _opened(document, data) as (image_at, more):
+        for place in sorted(wanted + more):
             beat()
             try:
                 picture = _as_sent(image_at(place))
@@ -86,6 +69,15 @@ def take(document: Document, uri: str, sha256: str, options: ParseOptions, most:
 
 def _is_tiny(element: Element) -> bool:
     return any(min(box.x1 - box.x0, box.y1 - box.y0) < SMALLEST_PICTURE for box in element.boxes)
+
+
+def _next_element(document: Document, box: Box) -> int:
+    def follows(at: int) -> bool:
+        element = document.elements[at]
+        below = ((other.page, other.y0) >= (box.page, box.y1) for other in element.boxes[:1])
+        return element.kind != "furniture" and any(below)
+
+    return next(filter(follows, range(len(document.elements))), len(document.elements))
 
 
 def _whole_pages(document: Document) -> list[Place]:
@@ -108,25 +100,25 @@ def _whole_pages(document: Document) -> list[Place]:
 
 
 @contextmanager
-def _opened(file_format: str, data: bytes) -> Iterator[Callable[[Place], Image.Image]]:
-    if file_format == "pdf":
-        import pymupdf
-
+def _opened(
+    document: Document, data: bytes
+) -> Iterator[tuple[Callable[[Place], Image.Image], list[Place]]]:
+    """What gives a place's image, and the places that the IR does not know."""
+    if document.format == "pdf":
         try:
             with pymupdf.open(stream=data, filetype="pdf") as pdf:
-                yield lambda place: _from_pdf(pdf, place.boxes[0])
+                more = [Place(_next_element(document, b), [b]) for b in flowcharts(pdf, document)]
+                yield lambda place: _from_pdf(pdf, place.boxes[0]), more
         finally:
             pymupdf.TOOLS.store_shrink(100)
-    elif file_format == "image":
-        yield lambda place: _decoded(data, place.boxes[0].page - 1)
+    elif document.format == "image":
+        yield lambda place: _decoded(data, place.boxes[0].page - 1), []
     else:
         package = Package(data)
-        yield lambda place: _decoded(package.read(place.part))
+        yield lambda place: _decoded(package.read(place.part)), []
 
 
-def _from_pdf(pdf: "pymupdf.Document", box: Box) -> Image.Image:
-    import pymupdf
-
+def _from_pdf(pdf: pymupdf.Document, box: Box) -> Image.Image:
     page, clip = pdf[box.page - 1], pymupdf.Rect(box[1:])
     if xref := _lone_image(page, clip):
         stored = pdf.extract_image(xref)
@@ -141,13 +133,11 @@ def _from_pdf(pdf: "pymupdf.Document", box: Box) -> Image.Image:
     return _from_pixmap(page.get_pixmap(matrix=matrix, clip=clip))
 
 
-def _lone_image(page: "pymupdf.Page", clip: "pymupdf.Rect") -> int:
+def _lone_image(page: pymupdf.Page, clip: pymupdf.Rect) -> int:
     """An upright image that fills the box with nothing drawn on it, or 0.
 
     Its own pixels are the same wherever and at whatever size a logo is placed; a rendering's are
     not."""
-    import pymupdf
-
     inner = clip + (1, 1, -1, -1)  # noqa: RUF005
     shown = [i for i in page.get_image_info(xrefs=True) if inner.intersects(i["bbox"])]
     if page.rotation or len(shown) != 1 or not shown[0]["colorspace"]:
@@ -160,9 +150,7 @@ def _lone_image(page: "pymupdf.Page", clip: "pymupdf.Rect") -> int:
     return shown[0]["xref"] if fills and upright and not drawn_on else 0
 
 
-def _from_pixmap(pixmap: "pymupdf.Pixmap") -> Image.Image:
-    import pymupdf
-
+def _from_pixmap(pixmap: pymupdf.Pixmap) -> Image.Image:
     rgb = pymupdf.Pixmap(pymupdf.csRGB, pixmap)
     return Image.frombytes("RGBA" if rgb.alpha else "RGB", (rgb.width, rgb.height), rgb.samples)
 

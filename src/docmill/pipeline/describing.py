@@ -5,8 +5,8 @@ from functools import partial
 
 from docmill.blocks import BLOCK_LIST
 from docmill.digest import digest
-from docmill.enrich import figures, pictures
-from docmill.enrich.figures import Figure, Figures
+from docmill.enrich import figures
+from docmill.enrich.figures import Figure, Figures, Place, Taken
 from docmill.errors import DocmillError, DocumentFault
 from docmill.extract.budget import Budget
 from docmill.pipeline import work
@@ -51,7 +51,7 @@ def _look(run: Run, job: Job, earlier: Figures) -> Figures:
     taken = run.pool.run(settings.parse_seconds, _take, run.store, *arguments)
     known = {(figure.at, *figure.boxes): figure for figure in earlier.described}
 
-    def describe_one(place: pictures.Place, picture: bytes) -> Figure:
+    def describe_one(place: Place, picture: bytes) -> Figure:
         if figure := known.get((place.at, *place.boxes)):
             return figure
         question = figures.INSTRUCTIONS, figures.MESSAGE, figures.REPLY_TOKENS, picture
@@ -64,7 +64,7 @@ def _look(run: Run, job: Job, earlier: Figures) -> Figures:
     return Figures(described=shown, flags=_flags(taken, faults, settings.max_pictures))
 
 
-def _flags(taken: pictures.Taken, faults: list[DocmillError], most: int) -> list[dict[str, str]]:
+def _flags(taken: Taken, faults: list[DocmillError], most: int) -> list[dict[str, str]]:
     rejected = [fault for fault in faults if isinstance(fault, DocumentFault)]
     passing = [fault for fault in faults if fault not in rejected]
     flags = [
@@ -91,7 +91,9 @@ def _recipe(settings: Settings) -> tuple[object, ...]:
 
 def _take(
     store: Store, ir_key: str, uri: str, sha256: str, options: ParseOptions, most: int
-) -> pictures.Taken:
+) -> Taken:
+    from docmill.enrich import pictures
+
     return pictures.take(work.read_ir(store, ir_key), uri, sha256, options, most)
 
 
