@@ -86,6 +86,7 @@ def test_uploads_name_their_bundle_and_roles_hold(site, monkeypatch):
     assert (flagged(anyone), flagged(finance)) == (["Attachment B"], [])
     assert id in finance.get(f"{url}/blocks").text
     assert id not in anyone.get(f"{url}/blocks").text
+    assert RATE not in [hit.text for hit in site.mill.search(QUESTION, roles=["finance"]).hits]
     assert RATE in site.mill.ask(QUESTION, roles=["finance"]).answer
     answer = site.mill.ask(QUESTION)
     assert answer.answered

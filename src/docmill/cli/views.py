@@ -102,6 +102,8 @@ def document_detail(detail: DocumentDetail) -> None:
     say(f"  {document.uri}")
     if document.roles is not None:
         say(f"  Roles: {', '.join(document.roles) or 'nobody, until the next version is live'}")
+    for flag in document.flags:
+        say(f"  Flag {flag['kind']}: {flag['detail']}")
     for version in detail.versions:
         state = "live" if version.version == document.live_version else version.error or "replaced"
         when = version.finished_at.astimezone()
