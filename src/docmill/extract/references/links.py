@@ -71,8 +71,8 @@ class _Linker:
     def anchors(self) -> list[Anchor]:
         prefix = "" if self.names else INNER
         anchors = [
-            Anchor(prefix + name, *extent, self.clauses.get(name, {}))
-            for name, extent in self.extents.items()
+            Anchor(prefix + name, start, stop, self.clauses.get(name, {}))
+            for name, (start, stop) in self.extents.items()
         ]
         if self.children and not self.names:
             body = {clause: at for clause, at in self.clauses[""].items() if "(" not in clause}
