@@ -26,7 +26,7 @@ _KINDS: dict[str, ElementKind] = {
 
 class Marker(Hosted):
     title = "Marker"
-    suffixes = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".webp"})
+    suffixes = frozenset({".pdf", ".png", ".jpg", ".jpeg"})
     defaults = {"url": "", "mode": "", "force_ocr": ""}  # noqa: RUF012
 
     def check(self) -> None:

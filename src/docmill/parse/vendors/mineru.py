@@ -25,7 +25,7 @@ _KINDS: dict[str, ElementKind] = {
 
 class MinerU(Hosted):
     title = "MinerU"
-    suffixes = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".webp"})
+    suffixes = frozenset({".pdf", ".png", ".jpg", ".jpeg"})
     defaults = {"url": "", "tier": "", "ocr_mode": ""}  # noqa: RUF012
 
     def submit(self, upload: Upload) -> str:
