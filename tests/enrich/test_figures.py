@@ -8,7 +8,7 @@ from PIL import Image
 from docmill.embed.tokens import Tokenizer
 from docmill.enrich import figures, pictures
 from docmill.enrich.d2 import to_d2
-from docmill.errors import PassingFault
+from docmill.errors import Empty, PassingFault
 from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
 from docmill.ir import Document, Element
@@ -160,3 +160,11 @@ def test_a_graph_that_does_not_map_cleanly_costs_only_the_d2(graph):
 def test_a_reply_without_a_caption_is_a_fault(reply):
     with pytest.raises(PassingFault):
         figures.read_reply(reply)
+
+
+def test_a_photograph_without_text_is_kept_only_for_a_vision_model(shared_home):
+    photograph = picture(5, (120, 80))
+    with pytest.raises(Empty):
+        parsed(photograph, ".png", home=shared_home)
+    [element] = parsed(photograph, ".png", home=shared_home, vision_model="openai:any").elements
+    assert (element.kind, element.text) == ("figure", "[Picture]")

@@ -136,7 +136,7 @@ def test_a_large_picture_of_text_is_read(shared_home):
     page.insert_textbox((20, 20, 380, 180), "The pump is checked every week by the crew. " * 8)
     scan = ("scan.png", page.get_pixmap(dpi=150).tobytes())
     document = holding(picture(400), image=scan, options={"home": shared_home})
-    assert "checked every week" in document.elements[0].text
+    assert document.elements[0].picture and "checked every week" in document.elements[1].text
     assert flags(document) == ["image_section"]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pymupdf
 
-from docmill.ir import Box, Document
+from docmill.ir import SMALLEST_PICTURE, Box, Document
 from docmill.pulse import beat
 
 MOST_PATHS = 2_000
@@ -28,7 +28,7 @@ def flowcharts(pdf: pymupdf.Document, document: Document) -> Iterator[Box]:
         beat()
         for area in _on_page(pdf[number - 1]):
             if not any(area.intersects(box[1:]) for box in known.get(number, ())):
-                yield Box(number, *(round(side, 1) for side in area))
+                yield Box(number, area.x0, area.y0, area.x1, area.y1)
 
 
 def _on_page(page: pymupdf.Page) -> Iterator[pymupdf.Rect]:
@@ -39,7 +39,11 @@ def _on_page(page: pymupdf.Page) -> Iterator[pymupdf.Rect]:
     for area in page.cluster_drawings(drawings=paths, x_tolerance=TOUCHING, y_tolerance=TOUCHING):
         held = [path for path in paths if area.contains(path["rect"])]
         nodes = sum(min(p["rect"].width, p["rect"].height) >= SMALLEST_NODE for p in held)
-        if nodes >= 2 and any(map(_has_barb, held)):
+        if (
+            nodes >= 2
+            and min(area.width, area.height) >= SMALLEST_PICTURE
+            and any(map(_has_barb, held))
+        ):
             yield area * page.rotation_matrix & page.rect
 
 

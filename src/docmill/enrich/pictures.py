@@ -143,7 +143,8 @@ def _lone_image(page: pymupdf.Page, clip: pymupdf.Rect) -> int:
     if page.rotation or len(shown) != 1 or not shown[0]["colorspace"]:
         return 0
     across, lean, tilt, down, *_ = shown[0]["transform"]
-    fills = all(abs(a - b) < 1 for a, b in zip(shown[0]["bbox"], clip, strict=True))
+    sides = zip(shown[0]["bbox"], (clip.x0, clip.y0, clip.x1, clip.y1), strict=True)
+    fills = all(abs(own - wanted) < 1 for own, wanted in sides)
     marks = (pymupdf.Rect(area) for kind, area in page.get_bboxlog() if "image" not in kind)
     drawn_on = any(inner.intersects(mark) and not mark.contains(inner) for mark in marks)
     upright = across > 0 and down > 0 and not (lean or tilt)
