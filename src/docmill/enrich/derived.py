@@ -1,17 +1,18 @@
 """Derived blocks: they follow a document's own, and point to those that they are made from."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
 
-from docmill.answer.sentences import spans
 from docmill.blocks import Block
 from docmill.digest import digest
-from docmill.search.terms import content_terms
 
 LONGEST_TEXT = 1_000
 LONGEST_HEADING = 60
+# Rough, as it only proposes where a quote starts, and runs over much of a document.
+_SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。\n]")
 
 
 def derived_block(
@@ -37,12 +38,13 @@ def derived_block(
 def quoted_topic(blocks: Sequence[Block], sources: Sequence[int]) -> Block:
     """No model reads its `embedded_text`, which only names the centroid of its sources."""
     quoted = [blocks[at] for at in sources]
-    uses = Counter(term for block in quoted for term in set(content_terms(block.text)))
+    uses = Counter(word for block in quoted for word in set(block.text.lower().split()))
+    common = {word for word, count in uses.items() if count > 1 and len(word) > 3}
     lines = []
     for block in quoted:
         heading = "".join(f"{clip(name, LONGEST_HEADING)}: " for name in block.heading_path[-1:])
         room = LONGEST_TEXT // len(quoted) - len(heading) - len("“”\n")
-        lines.append(f"{heading}“{_excerpt(block.text, uses, room)}”")
+        lines.append(f"{heading}“{_excerpt(block.text, common, room)}”")
     name = f"centroid {digest([block.embedded_text for block in quoted])}"
     return derived_block(blocks, sources, "topic", "\n".join(lines), name)
 
@@ -52,13 +54,13 @@ def clip(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[: room - 1].rsplit(' ', 1)[0]}…"
 
 
-def _excerpt(text: str, uses: Counter[str], room: int) -> str:
+def _excerpt(text: str, common: set[str], room: int) -> str:
     """All of a short text; of a long one, from the sentence most like the other sources."""
     if len(text) <= room:
         return clip(text, room)
 
     def shared(start: int) -> int:
-        return sum(uses[term] > 1 for term in set(content_terms(text[start : start + room])))
+        return len(common.intersection(text[start : start + room].lower().split()))
 
-    starts = [start for start, _ in spans(text)]
+    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
     return clip(text[max(starts, key=shared) :], room)

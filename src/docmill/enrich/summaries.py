@@ -53,7 +53,8 @@ def of_document(text: str, write: Write) -> str:
 def sources_of(summary: str, blocks: Sequence[Block]) -> list[int]:
     """For each of its sentences, the block that holds the most of its rarer words."""
     wanted = set(content_terms(summary))
-    held = [wanted.intersection(content_terms(block.text)) for block in blocks]
+    texts = ("" if "written_by" in block.payload else block.text for block in blocks)
+    held = [wanted.intersection(content_terms(text)) for text in texts]
     uses = Counter(term for terms in held for term in terms)
     sources = set()
     for start, stop in spans(summary):

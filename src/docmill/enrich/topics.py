@@ -17,10 +17,10 @@ MOST_SOURCES = 6
 FEWEST_SECTIONS = 5
 """With fewer, nothing is left for a topic to stand out from."""
 SHORTEST_SOURCE = 40
-BLOCKS_A_TOPIC, FEWEST_ALLOWED, MOST_TOPICS = 12, 4, 64
-SEEDS = 256
+BLOCKS_A_TOPIC, FEWEST_ALLOWED, MOST_TOPICS = 12, 4, 24
+SEEDS = 96
 """Only these are compared with every block, which keeps the work linear."""
-NEIGHBOURS = 12
+NEIGHBOURS = 8
 PARTNERS = 4
 
 # In standard deviations above the document's mean similarity.
@@ -54,7 +54,7 @@ def find(blocks: Sequence[Block], vectors: Vectors) -> list[list[int]]:
     seeds = sorted(range(len(blocks)), key=lambda at: text_hash(blocks[at].embedded_text))[:SEEDS]
     similar = centred[seeds] @ centred.T
     apart = sections[seeds][:, None] != sections
-    mean, deviation = float(similar.mean(where=apart)), float(similar.std(where=apart))
+    mean, deviation = float(similar[apart].mean()), float(similar[apart].std())
     needed = max(COHESION * deviation, CHANCE / vectors.shape[1] ** 0.5)
     similar[~apart | (similar > REPEAT)] = -np.inf
     count = min(NEIGHBOURS, len(blocks) - 1)
