@@ -55,6 +55,16 @@ class Sheet(NamedTuple):
     """Each line's text and box."""
 
 
+def table_cells():
+    """Each place in `TABLE`, with its text and box."""
+    x0, y0, x1, y1 = TABLE_BOX
+    width, height = (x1 - x0) / len(TABLE[0]), (y1 - y0) / len(TABLE)
+    for row, texts in enumerate(TABLE):
+        for column, text in enumerate(texts):
+            left, top = x0 + column * width, y0 + row * height
+            yield row, column, text, (left, top, left + width, top + height)
+
+
 class Job:
     def __init__(self, sheets, outcome):
         self.sheets, self.outcome, self.polls = sheets, outcome, 0
@@ -134,6 +144,9 @@ def _lines(page):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # or boto3 waits a second for "100 Continue"
+    disable_nagle_algorithm = True
+
     def _serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         url = urlsplit(self.path)

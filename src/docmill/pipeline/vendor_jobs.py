@@ -4,6 +4,7 @@ A ticket beside the answer's key holds a token from before the submission, and t
 """
 
 import json
+import logging
 import secrets
 import threading
 import time
@@ -13,12 +14,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from docmill.errors import DocumentFault, Outage, PassingFault, SystemFault
+from docmill.errors import DocumentFault, Outage, PassingFault, Refused
 from docmill.parse.vendors.base import Answer, Forgotten, Throttled, Upload, Vendor
 from docmill.parse.vendors.routes import Route
 from docmill.storage.store import Store
 
 T = TypeVar("T")
+log = logging.getLogger("docmill")
 
 TICKET = ".ticket"
 RETRIES = 3
@@ -26,6 +28,10 @@ LONGEST_THROTTLING_SECONDS = 600
 LONGEST_JOB_HOURS = 6
 LONGEST_PAUSE = 10
 """In units of `retry_seconds`."""
+
+
+class Withdrawn(DocumentFault):
+    """Its ticket has gone: the file was purged, or another worker gave the job up."""
 
 
 @dataclass
@@ -56,7 +62,7 @@ class Errand:
         except (DocumentFault, PassingFault):
             close_tickets(self.store, [self._ticket_key])
             raise
-        with suppress(SystemFault):  # the ticket then stays, for a purge to close
+        with suppress(Outage):  # the ticket then stays, for a purge to close
             close_tickets(self.store, [self._ticket_key])
 
     @property
@@ -65,13 +71,13 @@ class Errand:
 
     def _fetch(self, vendor: Vendor) -> None:
         vendor.check()
+        ticket = {"vendor": self.route.name, "token": secrets.token_hex(16)}
         if self.store.exists(self._ticket_key):
             ticket = json.loads(self.store.read(self._ticket_key))
-        else:
-            staging = self.route.options.get("staging", "")
-            ticket = {"vendor": self.route.name, "staging": staging, "token": secrets.token_hex(16)}
+        reply: str | Answer = ticket.get("job", "")
+        if not reply:
+            ticket["staging"] = self.route.options.get("staging", "")
             self.store.write(self._ticket_key, json.dumps(ticket).encode())
-        if not (reply := ticket.get("job")):
             reply = self._ask(vendor, partial(vendor.submit, self.upload(ticket["token"])))
             self.on_sent()
             if isinstance(reply, str) and self._is_wanted():
@@ -86,7 +92,7 @@ class Errand:
             return True
         if self.store.exists(self.key):
             return False
-        raise DocumentFault("The job was withdrawn while it ran.")
+        raise Withdrawn("The job was withdrawn while it ran.")
 
     def _await(self, vendor: Vendor, job: str) -> Answer | None:
         deadline, pause = time.monotonic() + LONGEST_JOB_HOURS * 3600, self.retry_seconds
@@ -123,5 +129,8 @@ def close_tickets(store: Store, keys: Iterable[str]) -> None:
         if key.endswith(TICKET) and store.exists(key):
             ticket = json.loads(store.read(key))
             if staging := ticket["staging"]:
-                Route(ticket["vendor"], {"staging": staging}).vendor().release(ticket["token"])
+                try:
+                    Route(ticket["vendor"], {"staging": staging}).vendor().release(ticket["token"])
+                except Refused as fault:  # which must not keep a purge from erasing the rest
+                    log.warning("%s may be left in %s. %s", ticket["token"], staging, fault)
             store.delete(key)

@@ -13,6 +13,7 @@ from docmill.db.leases import leading_group
 from docmill.errors import DocumentFault, Outage, PassingFault, Refused
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Verdict
+from docmill.pipeline.vendor_jobs import Withdrawn
 from docmill.storage import objects
 
 if TYPE_CHECKING:
@@ -97,6 +98,8 @@ class WaitingRoom:
 
         try:
             reading.fulfil(order, run.runtime, run.stopping, on_sent)
+        except Withdrawn:
+            pass
         except (DocumentFault, PassingFault) as fault:
             return _failure(fault)
         return {}
@@ -148,8 +151,12 @@ class WaitingRoom:
         if self.has_ir(job):
             self.run.count(parsed=1)
             self._release(job, self._reading(job).ir_key, {})
-        else:
+        elif job.verdict:
             self._release(job, job.ir_key, job.verdict.copy())
+        else:  # withdrawn: parsing it here would put a purged file back in the store
+            with self._lock:
+                for copy in self._waiting.pop(job.ir_key):
+                    self.run.leases.requeue(copy.claim)
 
     def _release(self, job: Job, ir_key: str, verdict: Verdict) -> None:
         with self._lock:

@@ -55,7 +55,8 @@ def cut(data: bytes, pages: Sequence[Page], options: ParseOptions) -> bytes:
 
     with open_pdf(data, options.max_pages) as pdf, pymupdf.open() as part:
         for page in pages:
-            part.insert_pdf(pdf, page.number - 1, page.number - 1, links=False, final=False)
+            index = page.number - 1
+            part.insert_pdf(pdf, from_page=index, to_page=index, links=False, final=False)
         return bytes(part.tobytes(garbage=1, deflate=True))
 
 

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from docmill import plugins
 from docmill.errors import UsageError
@@ -43,7 +43,7 @@ def routes_of(settings: Settings) -> dict[str, Route]:
     if set(PAGE_RULES) <= chosen.keys():
         raise UsageError("parsers: scanned includes low_confidence. Name only one of them.")
     options = {name.lower(): given for name, given in settings.parser_options.items()}
-    routes = {}
+    routes: dict[str, Route] = {}
     for key in sorted(chosen, key=lambda key: (key not in PAGE_RULES, f".{key}" in PARSERS)):
         kind, given = _class_of(name := chosen[key]), options.get(name, {})
         if unknown := sorted(given.keys() - kind.defaults.keys()):
@@ -63,12 +63,10 @@ def routes_of(settings: Settings) -> dict[str, Route]:
 
 
 def _class_of(name: str) -> type[Vendor]:
-    kind: type[Vendor]
     if name in BACK_ENDS:
-        kind = pkgutil.resolve_name(BACK_ENDS[name])
-    elif name in (added := [n for n in plugins.offered(plugins.PARSERS) if n[0] != "."]):
-        kind = plugins.load(plugins.PARSERS, name)
-    else:
+        return cast(type[Vendor], pkgutil.resolve_name(BACK_ENDS[name]))
+    added = [offer for offer in plugins.offered(plugins.PARSERS) if offer[0] != "."]
+    if name not in added:
         known = ", ".join([*BACK_ENDS, *added])
         raise UsageError(f"parsers: {name!r} names no back end. Use one of {known}.")
-    return kind
+    return cast(type[Vendor], plugins.load(plugins.PARSERS, name))

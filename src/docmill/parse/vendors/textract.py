@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from functools import cached_property
-from io import BytesIO
+from functools import cache
 from typing import Any, ClassVar
 
 from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault, Refused, TooLarge
@@ -26,6 +25,7 @@ _FAULTS: dict[str, tuple[type[DocmillError], str]] = {
     "ThrottlingException": (Throttled, "it is busy"),
     "ProvisionedThroughputExceededException": (Throttled, "it is busy"),
     "LimitExceededException": (Throttled, "too many jobs are running"),
+    "SlowDown": (Throttled, "it is busy"),
     "InternalServerError": (PassingFault, "it met a fault of its own"),
     "InvalidJobIdException": (Forgotten, "the job has expired"),
     "IdempotentParameterMismatchException": (Forgotten, "the job was started differently"),
@@ -41,19 +41,26 @@ class Textract(Vendor):
     suffixes = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff"})
     defaults: ClassVar[Mapping[str, str]] = {"staging": ""}
 
+    def __init__(self, options: Mapping[str, str]) -> None:
+        super().__init__(options)
+        # So that a throttled call goes on where it stopped. A long answer might never arrive whole.
+        self._replies: dict[str, list[Answer]] = {}
+        self._uploaded: set[str] = set()
+
     def check(self) -> None:
         if not re.match(r"s3://[^/]", self.options["staging"]):
             raise Refused(
                 "Textract reads from S3. Set parser_options.textract.staging to s3://BUCKET/PREFIX."
             )
-        _ = self._client
+        _clients()
 
     def submit(self, upload: Upload) -> str:
-        from docmill.storage import base, s3
-
-        s3.put(staged := self._staged(upload.token), BytesIO(upload.data))
-        bucket, key = base.split(staged)
-        started = self._call(
+        bucket, key = self._staged(upload.token)
+        if key not in self._uploaded:
+            _call("s3", "put_object", Bucket=bucket, Key=key, Body=upload.data)
+            self._uploaded.add(key)
+        started = _call(
+            "textract",
             "start_document_analysis",
             DocumentLocation={"S3Object": {"Bucket": bucket, "Name": key}},
             FeatureTypes=["TABLES", "LAYOUT"],
@@ -62,63 +69,73 @@ class Textract(Vendor):
         return str(started["JobId"])
 
     def poll(self, job: str) -> Answer | None:
-        reply = self._call("get_document_analysis", JobId=job)
-        if reply["JobStatus"] == "IN_PROGRESS":
-            return None
-        if reply["JobStatus"] == "FAILED":
-            raise DocumentFault("Textract could not read the file.")
-        answer: Answer = {"JobStatus": reply["JobStatus"], "Blocks": [], "Warnings": []}
-        while True:
-            answer["Blocks"] += reply.get("Blocks", [])
-            answer["Warnings"] += reply.get("Warnings", [])
-            if "NextToken" not in reply:
-                return answer
-            reply = self._call("get_document_analysis", JobId=job, NextToken=reply["NextToken"])
+        replies = self._replies.setdefault(job, [])
+        while not replies or "NextToken" in replies[-1]:
+            place = {"NextToken": replies[-1]["NextToken"]} if replies else {}
+            reply = _call("textract", "get_document_analysis", JobId=job, **place)
+            if reply["JobStatus"] == "IN_PROGRESS":
+                return None
+            if reply["JobStatus"] == "FAILED":
+                raise DocumentFault("Textract could not read the file.")
+            replies.append(reply)
+        del self._replies[job]
+        return {"JobStatus": replies[0]["JobStatus"]} | {
+            name: [item for reply in replies for item in reply.get(name, ())]
+            for name in ("Blocks", "Warnings")
+        }
 
     def release(self, token: str) -> None:
-        from docmill.storage import s3
-
-        s3.delete([self._staged(token)])
+        bucket, key = self._staged(token)
+        _call("s3", "delete_object", Bucket=bucket, Key=key)
 
     def convert(self, answer: Answer) -> Document:
         if answer["JobStatus"] != "SUCCEEDED" or answer["Warnings"]:
             raise Partial("Textract read only some of the pages.")
         return textract_blocks.document(answer["Blocks"])
 
-    def _staged(self, token: str) -> str:
+    def _staged(self, token: str) -> tuple[str, str]:
         # With no extension, a source that covers the prefix skips it.
-        return f"{self.options['staging'].rstrip('/')}/{token}"
+        place = f"{self.options['staging'].rstrip('/')}/{token}"
+        bucket, _, key = place.removeprefix("s3://").partition("/")
+        return bucket, key
 
-    @cached_property
-    def _client(self) -> Any:
-        import boto3
-        from botocore.config import Config
-        from botocore.exceptions import BotoCoreError
 
-        config = Config(
-            retries={"total_max_attempts": 1},
-            connect_timeout=CONNECT_SECONDS,
-            read_timeout=REQUEST_SECONDS,
-        )
-        try:
-            session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
-            if session.get_credentials():
-                return session.client("textract", config=config)
-        except (BotoCoreError, ValueError):
-            pass
-        raise Refused("Textract needs AWS_REGION, and AWS_PROFILE or AWS's keys.")
+def _call(service: str, operation: str, **parameters: object) -> Any:
+    from botocore import exceptions
 
-    def _call(self, operation: str, **parameters: object) -> Any:
-        from botocore import exceptions
+    name = "Textract" if service == "textract" else "Textract's staging bucket"
+    try:
+        return getattr(_clients()[service], operation)(**parameters)
+    except exceptions.ClientError as error:
+        code, status = error.response["Error"]["Code"], error.response["ResponseMetadata"]
+        fallback = Outage if status["HTTPStatusCode"] >= 500 else Refused
+        kind, cause = _FAULTS.get(code, (fallback, "check the credentials and their rights"))
+        raise kind(f"{name} answered {code}: {cause}.") from None
+    except (exceptions.ConnectionError, exceptions.HTTPClientError):
+        raise Outage(f"Cannot reach {name}. Check the network and the region.") from None
+    except exceptions.BotoCoreError as error:
+        raise Refused(f"Cannot call {name} ({type(error).__name__}).") from None
 
-        try:
-            return getattr(self._client, operation)(**parameters)
-        except exceptions.ClientError as error:
-            code, status = error.response["Error"]["Code"], error.response["ResponseMetadata"]
-            fallback = Outage if status["HTTPStatusCode"] >= 500 else Refused
-            kind, cause = _FAULTS.get(code, (fallback, "check the AWS credentials and region"))
-            raise kind(f"Textract answered {code}: {cause}.") from None
-        except (exceptions.ConnectionError, exceptions.HTTPClientError):
-            raise Outage("Cannot reach Textract. Check the network and the region.") from None
-        except exceptions.BotoCoreError as error:
-            raise Refused(f"Cannot call Textract ({type(error).__name__}).") from None
+
+def _clients() -> Any:
+    return _connect(*(item for item in os.environ.items() if item[0].startswith("AWS_")))
+
+
+@cache
+def _connect(*_variables: tuple[str, str]) -> Any:
+    import boto3
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError
+
+    config = Config(
+        retries={"total_max_attempts": 1},
+        connect_timeout=CONNECT_SECONDS,
+        read_timeout=REQUEST_SECONDS,
+    )
+    try:
+        session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        if session.get_credentials():
+            return {name: session.client(name, config=config) for name in ("s3", "textract")}
+    except (BotoCoreError, ValueError):
+        pass
+    raise Refused("Textract needs AWS_REGION, and AWS_PROFILE or AWS's keys.")

@@ -98,7 +98,7 @@ class _Graph:
 
 def _text(words: list[Block]) -> str:
     return " ".join(
-        _MARKS.get(word.get("SelectionStatus", ""), word.get("Text", "")) for word in words
+        word.get("Text") or _MARKS.get(word.get("SelectionStatus", ""), "") for word in words
     )
 
 
