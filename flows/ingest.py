@@ -16,9 +16,9 @@ from docmill.flows.lanes import in_lanes
 from docmill.flows.session import caller
 from docmill.flows.summary import conclude, report_dead_letters, run_name
 from docmill.pipeline.ingest_run import IngestRun
-from docmill.pipeline.maintenance import check_store
+from docmill.pipeline.maintenance.store_check import check_store
 from docmill.pipeline.run import Job
-from docmill.pipeline.vendor_room import WaitingRoom
+from docmill.pipeline.vendors.room import WaitingRoom
 from docmill.results import RunOutcome
 from docmill.tasks.deriving import derive, summarize
 from docmill.tasks.describing import describe, translate

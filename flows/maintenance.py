@@ -13,7 +13,7 @@ from prefect.states import Crashed, Failed
 from docmill.db.maintenance import free_lapsed_leases
 from docmill.flows.summary import report_dead_letters
 from docmill.flows.worker_session import worker_session
-from docmill.pipeline.retention import sweep
+from docmill.pipeline.maintenance.retention import sweep
 
 # Prefect's runs send a heartbeat every three minutes.
 SILENT_SECONDS = 600

@@ -13,9 +13,9 @@ from docmill.errors import SystemFault
 from docmill.flows.lanes import in_lanes
 from docmill.flows.session import caller
 from docmill.flows.summary import conclude_migration
-from docmill.pipeline import gate, migration
-from docmill.pipeline.migration_results import MigrationReport, Outcome, TenantMigration
-from docmill.pipeline.migration_run import MigrationRun
+from docmill.pipeline.migration import decisions, gate
+from docmill.pipeline.migration.filling import MigrationRun
+from docmill.pipeline.migration.results import MigrationReport, Outcome, TenantMigration
 from docmill.tasks.deriving import derive, summarize
 from docmill.tasks.describing import describe, translate
 from docmill.tasks.limits import embedding_gate
@@ -33,19 +33,19 @@ def migrate(
 ) -> State[MigrationReport]:
     runtime, on_progress = caller.get().runtime, caller.get().on_progress
     gates = partial(embedding_gate, runtime=runtime)
-    wishes = migration.checked_wishes(runtime, wishes or {})
+    wishes = decisions.checked_wishes(runtime, wishes or {})
     results = []
-    for name in migration.tenants(runtime, tenant):
+    for name in decisions.tenants(runtime, tenant):
         result = TenantMigration(tenant=name)
         with closing(MigrationRun(runtime, name, gates, flow_run.id, on_progress)) as run:
             try:
-                with succession.exclusively(runtime.database, migration.active(runtime, name)):
+                with succession.exclusively(runtime.database, decisions.active(runtime, name)):
                     result.outcome = _move(run, wishes, questions, rollback, result)
             except SystemFault as fault:
                 result.outcome, result.detail = "paused", str(fault)
         result.indexed, result.embedded = run.progress.indexed, run.progress.embedded
         result.failures = run.failures
-        results.append(migration.describe(runtime, result))
+        results.append(decisions.describe(runtime, result))
     return conclude_migration(results, flow_run.id)
 
 
@@ -56,13 +56,13 @@ def _move(
     rollback: bool,
     result: TenantMigration,
 ) -> Outcome:
-    active = migration.active(run.runtime, run.tenant)
-    design = migration.destination(run.runtime, active, wishes, rollback)
+    active = decisions.active(run.runtime, run.tenant)
+    design = decisions.destination(run.runtime, active, wishes, rollback)
     if design is None:
         result.detail = f"There is no migration to {'roll back' if rollback else 'resume'}."
         return "unchanged"
     if design == active.design:
-        return migration.cancel(run.runtime, run.tenant).outcome
+        return decisions.cancel(run.runtime, run.tenant).outcome
     run.begin(active, design, questions)
     if not _fill(run):
         return "incomplete"

@@ -6,14 +6,14 @@ from typing import Any, get_args
 
 from docmill.errors import UsageError
 from docmill.flows.session import result_of, session
-from docmill.pipeline import migration
-from docmill.pipeline.migration_results import MigrationAction, MigrationReport, TenantMigration
+from docmill.pipeline.migration import decisions
+from docmill.pipeline.migration.results import MigrationAction, MigrationReport, TenantMigration
 from docmill.results import Progress
 from docmill.runtime import Runtime
 
 WITHOUT_A_FLOW: dict[MigrationAction, Callable[[Runtime, str], TenantMigration]] = {
-    "drop": migration.drop,
-    "cancel": migration.cancel,
+    "drop": decisions.drop,
+    "cancel": decisions.cancel,
     "status": lambda _, tenant: TenantMigration(tenant=tenant),
 }
 
@@ -28,12 +28,12 @@ def migrate(
 ) -> MigrationReport:
     if action not in get_args(MigrationAction):
         raise UsageError(f"The action must be one of {', '.join(get_args(MigrationAction))}.")
-    wishes = migration.checked_wishes(runtime, wishes)
+    wishes = decisions.checked_wishes(runtime, wishes)
     if action != "run" and (wishes or questions):
         raise UsageError(f"A {action} takes no embedder, chunking or question set.")
-    tenants = migration.tenants(runtime, tenant)
+    tenants = decisions.tenants(runtime, tenant)
     if act := WITHOUT_A_FLOW.get(action):
-        results = [migration.describe(runtime, act(runtime, name)) for name in tenants]
+        results = [decisions.describe(runtime, act(runtime, name)) for name in tenants]
         return MigrationReport(tenants=results)
     path = _checked_questions(Path(questions)) if questions else None
     with session(runtime, on_progress):

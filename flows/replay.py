@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from docmill.errors import UsageError
 from docmill.flows.session import result_of, session
-from docmill.pipeline import replay
+from docmill.pipeline.maintenance import replay
 from docmill.results import DocumentStatus, IngestReport, Progress, RunOutcome
 from docmill.runtime import Runtime
 

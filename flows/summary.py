@@ -14,7 +14,7 @@ from docmill.db import figures
 from docmill.errors import SystemFault
 from docmill.flows.session import caller
 from docmill.pipeline.ingest_run import IngestRun
-from docmill.pipeline.migration_results import MigrationReport, TenantMigration
+from docmill.pipeline.migration.results import MigrationReport, TenantMigration
 from docmill.results import RunOutcome
 from docmill.runtime import Runtime
 from docmill.storage.objects import display_name

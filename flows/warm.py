@@ -22,7 +22,7 @@ from docmill.flows.lanes import stop_runs
 from docmill.flows.session import result_of, session
 from docmill.local import prefect_server
 from docmill.pipeline import intake
-from docmill.pipeline.maintenance import check_store
+from docmill.pipeline.maintenance.store_check import check_store
 from docmill.results import Progress, RunOutcome
 from docmill.runtime import Runtime
 

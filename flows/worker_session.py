@@ -9,7 +9,7 @@ from prefect.variables import Variable
 from docmill.errors import Refused
 from docmill.flows.session import caller, session
 from docmill.pipeline import intake
-from docmill.pipeline.maintenance import check_store
+from docmill.pipeline.maintenance.store_check import check_store
 from docmill.runtime import Runtime
 from docmill.settings import SourceSettings, load_settings
 

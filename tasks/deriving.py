@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from docmill.pipeline import deriving, stages, summarizing
+from docmill.pipeline import deriving, stages
+from docmill.pipeline.enrichment import summarizing
 from docmill.pipeline.run import Job, Run
 from docmill.tasks.stages import Group, StageTask
 

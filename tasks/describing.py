@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from docmill.pipeline import describing, translating
 from docmill.pipeline.blame import Stage
+from docmill.pipeline.enrichment import describing, translating
 from docmill.pipeline.run import Job, Run
 from docmill.tasks.stages import StageTask
 

@@ -4,15 +4,15 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-from docmill.pipeline import migration_run, next_generation
 from docmill.pipeline.ingest_run import IngestRun
-from docmill.pipeline.migration_results import GateScore
-from docmill.pipeline.migration_run import MigrationRun
+from docmill.pipeline.migration import filling, next_generation
+from docmill.pipeline.migration.filling import MigrationRun
+from docmill.pipeline.migration.results import GateScore
 from docmill.pipeline.run import Job
 from docmill.tasks.stages import StageTask
 
 backfill = StageTask(
-    migration_run.backfill,
+    filling.backfill,
     lambda run, job: (str(job.claim.id), job.claim.version, run.generation.id),
     lambda run, jobs: False,  # a group is made of what the generation lacks
 )
@@ -20,7 +20,9 @@ backfill = StageTask(
 
 @task(task_run_name="score both generations", cache_policy=NO_CACHE, persist_result=False)
 def score(run: MigrationRun, questions: str) -> tuple[GateScore, GateScore]:
-    from docmill.pipeline import gate  # an ingest imports this module, and needs no search
+    from docmill.pipeline.migration import (
+        gate,  # an ingest imports this module, and needs no search
+    )
 
     return gate.scores(run, questions)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Verdicts
-from docmill.pipeline.vendor_room import WaitingRoom
+from docmill.pipeline.vendors.room import WaitingRoom
 from docmill.tasks.stages import StageTask
 
 

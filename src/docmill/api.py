@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from docmill.evaluate.results import Evaluation
     from docmill.events.results import WatchReport
     from docmill.ir import Document
-    from docmill.pipeline.migration_results import MigrationAction, MigrationReport
+    from docmill.pipeline.migration.results import MigrationAction, MigrationReport
 
 DEFAULT_TENANT = intake.DEFAULT_TENANT
 
@@ -183,7 +183,7 @@ class Docmill:
 
         uri, options = folder.resolve_source(path), self.settings.parse_options
         if route := self._runtime.routes.get(objects.suffix_of(uri)):
-            from docmill.pipeline.vendor_reading import parse_alone
+            from docmill.pipeline.vendors.reading import parse_alone
 
             return parse_alone(self._runtime, uri, route)
         return self._runtime.pool.run(self.settings.parse_seconds, work.parse_file, uri, options)
@@ -229,7 +229,7 @@ class Docmill:
 
         The files in their sources stay, and later ingests pass over them.
         """
-        from docmill.pipeline.purge import purge
+        from docmill.pipeline.maintenance.purge import purge
 
         if bool(documents) == everything:
             raise UsageError("Name the documents to purge, or else ask for all of a tenant's.")

@@ -11,7 +11,7 @@ from psycopg.conninfo import make_conninfo
 from docmill.db import upkeep
 from docmill.errors import Refused, UsageError
 from docmill.flows.session import session
-from docmill.pipeline.maintenance import adopt_store, check_store
+from docmill.pipeline.maintenance.store_check import adopt_store, check_store
 from docmill.runtime import Runtime
 from docmill.settings import load_settings
 from tests.support.site import eventually, prose

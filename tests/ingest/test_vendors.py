@@ -2,7 +2,8 @@
 
 import json
 
-from docmill.pipeline import intake, retention
+from docmill.pipeline import intake
+from docmill.pipeline.maintenance import retention
 from docmill.settings import SourceSettings
 from docmill.storage import objects
 from tests.support.pdfs import lines, make_pdf

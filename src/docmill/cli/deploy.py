@@ -22,13 +22,13 @@ def deploy(
     ] = False,
 ) -> None:
     """Register the sensor, triggers and schedules with Prefect, and serve them."""
-    from docmill.pipeline import maintenance
+    from docmill.pipeline.maintenance import store_check
 
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
     name = pool or LOCAL_POOL
     with closing(Runtime(load_settings())) as runtime:
         if adopt_store:
-            maintenance.adopt_store(runtime)
+            store_check.adopt_store(runtime)
             say(f"The store at {runtime.store.uri} now belongs to this database.")
             return
         if not runtime.settings.sources:

@@ -15,7 +15,7 @@ from docmill.cli.options import SOME_FAILED, Json, print_json
 from docmill.cli.terminal import progress_bar, say
 from docmill.embed import canonical_name
 from docmill.errors import UsageError
-from docmill.pipeline.migration_results import MigrationAction, TenantMigration
+from docmill.pipeline.migration.results import MigrationAction, TenantMigration
 from docmill.settings import Chunking
 
 

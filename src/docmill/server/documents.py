@@ -15,7 +15,7 @@ from docmill.db.connection import Connection
 from docmill.errors import NotFound
 from docmill.flows.session import named_server
 from docmill.local import prefect_server
-from docmill.pipeline import replay
+from docmill.pipeline.maintenance import replay
 from docmill.runtime import Runtime
 from docmill.server.auth import Caller, Reading, RuntimeDep, Writing
 from docmill.storage import objects

@@ -11,8 +11,8 @@ from docmill.ir import Span
 from docmill.parse.vendors.base import Partial
 from docmill.parse.vendors.routes import BACK_ENDS, routes_of
 from docmill.pipeline import work
-from docmill.pipeline.vendor_jobs import Withdrawn, close_tickets
-from docmill.pipeline.vendor_reading import Reading
+from docmill.pipeline.vendors.jobs import Withdrawn, close_tickets
+from docmill.pipeline.vendors.reading import Reading
 from docmill.settings import load_settings
 from docmill.storage import objects
 from docmill.storage.store import Store

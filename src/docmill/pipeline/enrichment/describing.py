@@ -10,8 +10,8 @@ from docmill.enrich.figures import Figure, Figures, Place, Taken
 from docmill.errors import DocmillError, DocumentFault
 from docmill.extract.budget import Budget
 from docmill.pipeline import work
-from docmill.pipeline.asking import ask
-from docmill.pipeline.enriching import attempt_all, beside, enrich_each
+from docmill.pipeline.enrichment.asking import ask
+from docmill.pipeline.enrichment.enriching import attempt_all, beside, enrich_each
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts
 from docmill.settings import ParseOptions, Settings
 from docmill.storage.store import Store

@@ -21,7 +21,7 @@ from docmill.parse.vendors import pages
 from docmill.parse.vendors.base import Partial, Upload
 from docmill.parse.vendors.routes import Route
 from docmill.pipeline import work
-from docmill.pipeline.vendor_jobs import Errand
+from docmill.pipeline.vendors.jobs import Errand
 from docmill.runtime import Runtime
 from docmill.settings import ParseOptions
 from docmill.storage import objects

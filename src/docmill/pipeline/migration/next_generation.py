@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from docmill.db.generations import Generation
 from docmill.errors import DocmillError
-from docmill.pipeline import deriving, describing, stages, summarizing, translating
+from docmill.pipeline import deriving, stages
+from docmill.pipeline.enrichment import describing, summarizing, translating
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job
 from docmill.pipeline.target import Target

@@ -8,7 +8,7 @@ from docmill.db import purge as tables
 from docmill.db.purge import Held
 from docmill.digest import digest
 from docmill.errors import NotFound, UsageError
-from docmill.pipeline.vendor_jobs import close_tickets
+from docmill.pipeline.vendors.jobs import close_tickets
 from docmill.runtime import Runtime
 from docmill.search import postings
 from docmill.storage import folder, objects

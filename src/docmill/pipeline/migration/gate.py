@@ -3,8 +3,8 @@
 from docmill.db import succession
 from docmill.evaluate.questions import read_questions
 from docmill.evaluate.scoring import score
-from docmill.pipeline.migration_results import GateScore
-from docmill.pipeline.migration_run import MigrationRun
+from docmill.pipeline.migration.filling import MigrationRun
+from docmill.pipeline.migration.results import GateScore
 from docmill.search.request import Query
 
 

@@ -13,11 +13,11 @@ from docmill.db.leases import leading_group
 from docmill.errors import DocumentFault, Outage, PassingFault, Refused
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Verdict
-from docmill.pipeline.vendor_jobs import Withdrawn
+from docmill.pipeline.vendors.jobs import Withdrawn
 from docmill.storage import objects
 
 if TYPE_CHECKING:
-    from docmill.pipeline.vendor_reading import Order, Reading
+    from docmill.pipeline.vendors.reading import Order, Reading
 
 JOBS_AT_ONCE = 16
 MOST_WAITING = 2_000
@@ -110,7 +110,7 @@ class WaitingRoom:
             threads.shutdown(cancel_futures=True)
 
     def _reading(self, job: Job) -> Reading:
-        from docmill.pipeline.vendor_reading import Reading
+        from docmill.pipeline.vendors.reading import Reading
 
         run, suffix = self.run, _suffix(job)
         assert job.sha256

@@ -9,7 +9,7 @@ from docmill.db.generations import Design, Generation
 from docmill.errors import UsageError
 from docmill.names import checked
 from docmill.pipeline.design import DEFAULT_DESIGN, wishes_of
-from docmill.pipeline.migration_results import GenerationStatus, TenantMigration
+from docmill.pipeline.migration.results import GenerationStatus, TenantMigration
 from docmill.runtime import Runtime
 from docmill.settings import load_settings
 

@@ -12,7 +12,7 @@ from docmill.enrich import summaries
 from docmill.enrich.derived import derived_block
 from docmill.errors import DocmillError
 from docmill.pipeline import embedding
-from docmill.pipeline.asking import ask
+from docmill.pipeline.enrichment.asking import ask
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts
 from docmill.pipeline.work import read_blocks, read_ir
 from docmill.render import to_text

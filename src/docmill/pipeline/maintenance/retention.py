@@ -12,7 +12,7 @@ from typing import TypeVar
 from docmill.db import generations, queries, retention
 from docmill.db.generations import Generation
 from docmill.digest import digest
-from docmill.pipeline.vendor_jobs import close_tickets
+from docmill.pipeline.vendors.jobs import close_tickets
 from docmill.runtime import Runtime
 
 T = TypeVar("T")

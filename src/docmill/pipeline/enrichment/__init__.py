@@ -1,0 +1,1 @@
+"""The stages that ask a chat or vision model."""

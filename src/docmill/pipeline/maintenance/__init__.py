@@ -1,0 +1,1 @@
+"""Purging, replaying and retention: what an operator or a schedule asks for."""

@@ -1,0 +1,1 @@
+"""Filling a new generation beside the active one, and switching to it."""
