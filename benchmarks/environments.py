@@ -1,6 +1,7 @@
 """Virtual environments for peers, so that none of their packages mix with docmill's."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,11 +10,19 @@ WORK = Path.home() / ".cache" / "docmill-benchmark"
 
 
 def environment(folder: Path, requirements: list[str]) -> Path:
-    """The Python of an environment that has these packages."""
+    """The Python of an environment that has these packages, with their bytecode compiled."""
     venv = folder / "venv"
-    installed = venv / "installed.json"
+    python, installed = venv / "bin" / "python", venv / "installed.json"
     if not installed.exists() or json.loads(installed.read_text()) != requirements:
-        subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
-        subprocess.run([venv / "bin" / "pip", "install", "--quiet", *requirements], check=True)
+        print(f"Installing {folder.name}...", file=sys.stderr)
+        uv = shutil.which("uv")
+        create = [sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else [])]
+        install = (
+            [uv, "pip", "install", "--compile-bytecode", "--python", str(python)]
+            if uv
+            else [str(python), "-m", "pip", "install"]
+        )
+        subprocess.run([*create, venv], check=True)
+        subprocess.run([*install, "--quiet", *requirements], check=True)
         installed.write_text(json.dumps(requirements))
-    return venv / "bin" / "python"
+    return python
