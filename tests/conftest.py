@@ -1,8 +1,9 @@
-"""One home with real services for the whole session, and a new database for each test."""
+"""One home with real services for each pytest process, and a new database for each test."""
 
 import os
 import secrets
 import signal
+import sys
 from pathlib import Path
 
 import psycopg
@@ -11,6 +12,7 @@ from hypothesis import settings
 from psycopg.conninfo import make_conninfo
 
 from docmill.local import postgres, services
+from docmill.local.home import prepare
 from tests.support.openai_standin import OpenAIStandIn
 from tests.support.site import Site
 
@@ -25,14 +27,38 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Parallel processes must name a test alike, and a generated file holds the time of day."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
-def shared_home(tmp_path_factory):
-    """DOCMILL_TEST_HOME names a home to keep, whose services stay up between sessions."""
+def new_home(tmp_path_factory, worker_id):
+    """Makes homes that share their downloads, even with the other processes of a parallel run."""
+    own = tmp_path_factory.getbasetemp()
+    downloads = (own if worker_id == "master" else own.parent) / "downloads"
+
+    def make(name="h"):
+        home = tmp_path_factory.mktemp("home") / name
+        prepare(home)
+        for folder in "cache", "models":
+            (downloads / folder).mkdir(parents=True, exist_ok=True)
+            (home / folder).symlink_to(downloads / folder)
+        return home
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shared_home(new_home):
+    """DOCMILL_TEST_HOME names a home to keep, whose services stay up between serial runs."""
     if KEPT_HOME:
         yield Path(KEPT_HOME)
         return
-    home = tmp_path_factory.mktemp("home")
+    home = new_home()
     yield home
+    if handlers := sys.modules.get("prefect.logging.handlers"):
+        handlers.APILogWorker.drain_all(timeout=30)  # or it would at exit, to a stopped server
     services.stop(home)
 
 

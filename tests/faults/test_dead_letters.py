@@ -33,7 +33,7 @@ def test_a_crashing_file_is_retried_alone_while_its_group_goes_live(site, before
         if "pelican" in uri:
             tries.append(uri)
             if len(tries) == 2:
-                eventually(lambda: site.found("heron") and site.found("stork"), 20)
+                eventually(lambda: site.found("heron") and site.found("stork"))
             pool.run(30, signal.raise_signal, signal.SIGKILL)
 
     before_parse(crash)
@@ -81,5 +81,5 @@ def test_more_than_five_dead_letters_raise_an_event(site):
         "event": {"name": ["docmill.dead-letters.waiting"]},
         "related": {"id": [f"prefect.flow-run.{run}"]},
     }
-    [event] = eventually(lambda: site.prefect("events/filter", {"filter": wanted})["events"], 20)
+    [event] = eventually(lambda: site.prefect("events/filter", {"filter": wanted})["events"])
     assert event["payload"] == {"count": 7}

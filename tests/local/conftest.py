@@ -1,22 +1,16 @@
 import pytest
 
 from docmill.local import services
-from docmill.local.home import prepare
 
 
 @pytest.fixture(scope="module")
-def make_home(tmp_path_factory):
-    """Homes under pytest's private folder. They share downloads, and are stopped afterwards."""
-    downloads = tmp_path_factory.getbasetemp() / "downloads"
-    downloads.mkdir(exist_ok=True)
+def make_home(new_home):
+    """Its homes are stopped afterwards."""
     homes = []
 
     def make(name="h"):
-        home = tmp_path_factory.mktemp("local") / name
-        prepare(home)
-        (home / "cache").symlink_to(downloads)
-        homes.append(home)
-        return home
+        homes.append(new_home(name))
+        return homes[-1]
 
     yield make
     for home in homes:

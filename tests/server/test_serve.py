@@ -49,7 +49,7 @@ def test_accepted_uploads_outlive_a_killed_server_and_the_worker_does_not(site, 
         return {document["title"]: document["status"] for document in listed}
 
     expected = {"heron.txt": "PROCESSED", "broken.pdf": "FAILED", "a.txt": "PROCESSED"}
-    eventually(lambda: states() == expected, 120)
+    eventually(lambda: states() == expected)
     [worker] = workers_of(second)
     assert worker.nice() > os.nice(0) or worker.nice() == 19
     second.kill()

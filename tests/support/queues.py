@@ -40,7 +40,7 @@ def serving(command, port, log, env=None):
             command, env=env, cwd=log.parent, stdout=output, stderr=output, start_new_session=True
         )
     try:
-        eventually(listening, 120)
+        eventually(listening)
         yield
     finally:
         if process.poll() is None:

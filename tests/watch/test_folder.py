@@ -55,7 +55,7 @@ def test_a_burst_against_a_throttling_embedder_fails_nothing(site, watching):
             site.write(f"{number}.md", prose(number))
             if number % 50 == 0:  # so that several runs overlap
                 eventually(lambda: len(site.documents()) > number)  # noqa: B023
-        eventually(lambda: done(site, 200), 120)
+        eventually(lambda: done(site, 200))
     assert report.result().failed == 0
     assert [request.status for request in site.embedder.requests].count(429) == 6
     assert site.embedder.peak_concurrency == 2
