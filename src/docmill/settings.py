@@ -154,9 +154,14 @@ def load_settings(**overrides: Any) -> Settings:
     try:
         return Settings(**overrides)
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        plainer = {"extra_forbidden": "there is no such setting; check its spelling"}
+        problems = (
+            f"{'.'.join(map(str, e['loc']))}: {plainer.get(e['type'], e['msg'])}"
+            for e in error.errors()
+        )
         raise UsageError(f"Wrong setting. {'; '.join(problems)}") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"docmill.toml is not valid TOML: {error}") from None
     except SettingsError as error:
-        raise UsageError(f"Wrong setting: {error}") from None
+        advice = "In a variable, write a list or a table as JSON."
+        raise UsageError(f"Wrong setting: {error}. {advice}") from None

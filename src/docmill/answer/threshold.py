@@ -30,5 +30,5 @@ def save(runtime: Runtime, tenant: str, value: float) -> None:
     with runtime.database.transaction() as connection:
         generation = generations.active(connection, tenant)
         if generation is None:
-            raise UsageError(f"Tenant {tenant} has no index to calibrate.")
+            raise UsageError(f"Tenant {tenant} has no index to calibrate. Ingest first.")
         thresholds.store(connection, generation.space_id, value)

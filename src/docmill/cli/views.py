@@ -40,7 +40,7 @@ def ingest_report(report: IngestReport, seconds: float, search_options: str) -> 
 
 def search_result(result: SearchResult) -> None:
     if not result.hits:
-        say("No results.")
+        say(f"No results. Check --tenant, --role and any filter, or see `{program()} status`.")
     for number, hit in enumerate(result.hits, 1):
         typer.secho(plain(f"{number}. {hit.document}{_place(hit)}"), bold=True)
         if hit.heading_path:

@@ -85,7 +85,7 @@ def _in_ole(data: bytes) -> str:
         return ".xls"
     if "__properties_version1.0" in streams:
         return ".msg"
-    raise Unsupported("The file is in an old Microsoft format that docmill does not read.")
+    raise Unsupported("The file is in an old Microsoft format. Save it as PDF or a newer format.")
 
 
 def _in_text(data: bytes, suffix: str) -> str:

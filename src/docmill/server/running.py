@@ -19,7 +19,8 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2_048)
     except OSError as error:
-        raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
+        advice = "Give another --port or --host; --port 0 takes any free port."
+        raise UsageError(f"Cannot listen on {host}:{port}: {error.strerror}. {advice}") from None
     # Accepted sockets inherit it. Without it, each answer would wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

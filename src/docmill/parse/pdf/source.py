@@ -42,21 +42,21 @@ def open_pdf(data: bytes, max_pages: int) -> Iterator[pymupdf.Document]:
     try:
         with pymupdf.open(stream=data, filetype="pdf") as pdf:
             if not pdf.is_pdf:
-                raise Corrupt("the file is not a PDF")
+                raise Corrupt("the file is not a PDF; check its extension")
             if pdf.needs_pass:
-                raise Locked("the PDF needs a password")
+                raise Locked("the PDF needs a password; save a copy without one")
             if pdf.page_count > max_pages:
                 raise TooLarge(
                     f"the PDF has {pdf.page_count:,} pages, and DOCMILL_MAX_PAGES is {max_pages:,}"
                 )
             if not pdf.page_count:
-                raise Corrupt("the PDF has no pages that can be read")
+                raise Corrupt("the PDF has no pages that can be read; export it again")
             yield pdf
             # Only now, since MuPDF may not repair a file until it meets the damage.
             if pdf.is_repaired:
                 _refuse_losses(pdf, data)
     except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
-        raise Corrupt("the PDF is damaged or incomplete") from error
+        raise Corrupt("the PDF is damaged or incomplete; copy or export it again") from error
     finally:
         # Both belong to the process, and would grow with every file that a worker reads.
         pymupdf.TOOLS.reset_mupdf_warnings()

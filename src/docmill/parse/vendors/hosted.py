@@ -27,6 +27,6 @@ class Hosted(Vendor):
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError):
             raise Refused(f"{self.title}'s address or key is malformed.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
-            raise Outage(f"{self.title} cannot be reached.") from None
+            raise Outage(f"{self.title} cannot be reached. Check its option url.") from None
         except httpx.RequestError as error:
             raise PassingFault(f"{self.title} did not answer ({type(error).__name__}).") from None
