@@ -126,7 +126,7 @@ class Settings(ParseOptions, BaseSettings):
     requests_per_minute: PositiveInt = 120_000
 
     hnsw_min_blocks: PositiveInt = 20_000
-    ef_search: int = Field(default=80, ge=1, le=1_000)
+    ef_search: int | None = Field(default=None, ge=1, le=1_000)
 
     @field_validator("home")
     @classmethod

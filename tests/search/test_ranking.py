@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docmill.db.reader import reading
+from docmill.search.lists import Lists, Recent
 from docmill.search.terms import terms
-from docmill.search.view import Lists, View
+from docmill.search.view import View
 from tests.support.site import prose
 
 
@@ -90,7 +91,7 @@ def test_bm25_counts_only_live_blocks_that_the_caller_sees(site):
     site.ingest("open")
 
     with reading(site.mill._runtime.database, "default", []) as reader:
-        scores = Lists(reader, View.of(reader), {"pelican"}).bm25({"pelican": 1})
+        scores = Lists(reader, View.of(reader), {"pelican"}, Recent()).bm25({"pelican": 1})
     by_hand = math.log(1 + 1.5 / 1.5) * 2 * 2.2 / (2 + 1.2 * (0.25 + 0.75 * 3 / 2))
     assert list(scores[scores > 0]) == [pytest.approx(by_hand)]
 

@@ -86,6 +86,14 @@ class Reader:
             lists.setdefault(term, []).append(entries)
         return {term: b"".join(parts) for term, parts in lists.items()}
 
+    def vector_count(self) -> int:
+        """As last estimated by Postgres; negative before that."""
+        [(count,)] = self.rows(
+            """SELECT reltuples FROM pg_class
+               WHERE oid = to_regclass('docmill.vectors_' || %(space)s)"""
+        )
+        return int(count)
+
     def nearest(self, vector: str, vectors: int, ef_search: int) -> list[tuple[int, float]]:
         """Visible blocks of the tenant's nearest vectors, through HNSW where there is one."""
         self._connection.execute(

@@ -12,7 +12,8 @@ from docmill.results import Hit, SearchResult
 from docmill.runtime import Runtime
 from docmill.search import ranking
 from docmill.search.derived import with_derived
-from docmill.search.nearest import nearest
+from docmill.search.lists import Recent
+from docmill.search.nearest import breadth, nearest
 from docmill.search.request import Query
 from docmill.search.study import Study
 from docmill.search.view import View
@@ -59,7 +60,8 @@ def _study(runtime: Runtime, reader: Reader, query: Query) -> Study | None:
         if len(views) >= MOST_VIEWS:
             views.clear()
         view = views[key] = View.of(reader)
-    return Study(reader, view, query) if view.blocks else None
+    recent = runtime.cache.setdefault(Recent, Recent())
+    return Study(reader, view, query, recent) if view.blocks else None
 
 
 def _embed(runtime: Runtime, generation: Generation, text: str) -> str:
@@ -73,11 +75,10 @@ def _embed(runtime: Runtime, generation: Generation, text: str) -> str:
 def _hits(
     runtime: Runtime, reader: Reader, study: Study, query: Query, vector: str | None
 ) -> list[Hit]:
-    ef_search = query.ef_search or runtime.settings.ef_search
+    ef_search = query.ef_search or runtime.settings.ef_search or breadth(study.view)
     if query.mode == "vector" and vector:
-        cosines = nearest(
-            reader, vector, study.allowed, max(query.k, ranking.CANDIDATES), ef_search
-        )
+        depth = max(query.k, ranking.CANDIDATES)
+        cosines = nearest(reader, study.view, vector, study.allowed, depth, ef_search)
         ranked = list(cosines.items())
     else:
         scored, cosines = ranking.rank(reader, study, vector, query.k, ef_search)

@@ -15,7 +15,7 @@ from docmill.db.reader import Passage, Reader
 from docmill.search.nearest import EXACT_BLOCKS, nearest
 from docmill.search.study import Study
 from docmill.search.terms import content_terms
-from docmill.search.view import Positions, best
+from docmill.search.view import Positions, best, best_where
 
 KEYWORDS = 6.8  # for the best BM25 score of the query
 MEANING = 4.0  # for the best cosine, over that of an unrelated block
@@ -27,7 +27,6 @@ SAME_PAGE = -2.0  # for each better hit on its page, which the reader will have 
 
 SHORTEST_COUNTED = 150
 USUAL_RARITY = 3.0
-UNRELATED_SAMPLE = 24
 LIKELY_POINTS = 3.0
 """Documents this close to the likeliest are searched by meaning on their own."""
 CANDIDATES = 50
@@ -40,9 +39,10 @@ def rank(
     """The finalists with their points, and the cosines that were measured."""
     depth = max(k, CANDIDATES)
     top_score = float(study.keywords.max()) or 1.0
-    points = study.document_points.take(study.view.owner) + study.keywords * (KEYWORDS / top_score)
-    points += study.wanted_tables * np.float32(TABLE)
-    candidates = best(points, np.flatnonzero(study.keywords > 0), 2 * depth)
+    points = study.view.by_position(study.document_points)
+    points += study.keywords * (KEYWORDS / top_score)
+    np.add.at(points, study.wanted_tables, np.float32(TABLE))
+    candidates = best_where(points, study.keywords > 0, 2 * depth)
     cosines: dict[int, float] = {}
     if vector:
         cosines, unrelated = _cosines(reader, study, vector, candidates, depth, ef_search)
@@ -73,15 +73,12 @@ def _cosines(
     reader: Reader, study: Study, vector: str, candidates: Positions, depth: int, ef_search: int
 ) -> tuple[dict[int, float], float]:
     """Of the candidates and the nearest blocks; and of an unrelated one, which varies by model."""
-    allowed, points = study.allowed, study.document_points
-    cosines = nearest(reader, vector, allowed, depth, ef_search)
-    likely = np.flatnonzero(
-        allowed & (points >= points.max() - LIKELY_POINTS).take(study.view.owner)
-    )
-    if len(likely) <= EXACT_BLOCKS and len(likely) < np.count_nonzero(allowed):
-        cosines.update(reader.nearest_among(vector, likely.tolist(), depth))
-    visible = np.flatnonzero(study.view.visible)
-    sample = visible[:: max(1, len(visible) // UNRELATED_SAMPLE)].tolist()
+    view, allowed, points = study.view, study.allowed, study.document_points
+    cosines = nearest(reader, view, vector, allowed, depth, ef_search)
+    likely = allowed & view.by_position(points >= points.max() - LIKELY_POINTS)
+    if np.count_nonzero(likely) < min(EXACT_BLOCKS + 1, np.count_nonzero(allowed)):
+        cosines.update(reader.nearest_among(vector, np.flatnonzero(likely).tolist(), depth))
+    sample = view.unrelated
     others = [*sample, *candidates.tolist()]
     measured = dict(reader.nearest_among(vector, others, len(others)))
     cosines.update((at, measured[at]) for at in candidates.tolist())

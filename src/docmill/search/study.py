@@ -5,23 +5,25 @@ import numpy as np
 from docmill.db.reader import Reader
 from docmill.search import postings
 from docmill.search.fields import TYPE
+from docmill.search.lists import Lists, Recent
 from docmill.search.request import Query
 from docmill.search.subject import find_subject, wanted_terms
 from docmill.search.terms import content_terms
-from docmill.search.view import Lists, Mask, View
+from docmill.search.view import Mask, View
 
 NAMING_WORD = 0.1
 """What a word that names the document still counts for within it."""
 
 
 class Study:
-    def __init__(self, reader: Reader, view: View, query: Query) -> None:
+    def __init__(self, reader: Reader, view: View, query: Query, recent: Recent) -> None:
         self.view, self.text = view, query.text
         # A question that holds a figure, such as a year, is often answered by a table.
         tables = ["table"] if any(character.isdigit() for character in query.text) else []
         wanted = {TYPE + kind for kind in [*query.types, *tables]}
         ranked = query.mode != "vector"
-        self.lists = Lists(reader, view, wanted | (wanted_terms(query.text) if ranked else set()))
+        wanted |= wanted_terms(query.text) if ranked else set()
+        self.lists = Lists(reader, view, wanted, recent)
         self.allowed = self._allowed(reader, query)
         if not ranked:
             return
@@ -30,8 +32,9 @@ class Study:
         weights = dict.fromkeys(content_terms(query.text), NAMING_WORD)
         self.terms = [term for term in content_terms(self.text) if term in weights]
         self.keywords = self.lists.bm25(weights | dict.fromkeys(self.terms, 1.0))
-        self.keywords *= self.allowed
-        self.wanted_tables = self._of_types(tables)
+        if self.allowed is not view.visible:
+            self.keywords *= self.allowed
+        self.wanted_tables = self.lists.positions(TYPE + "table") if tables else np.empty(0, int)
 
     def _allowed(self, reader: Reader, query: Query) -> Mask:
         allowed = self.view.visible

@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from docmill.search.fields import NAME, OPENING
+from docmill.search.lists import Lists, rarity
 from docmill.search.terms import content_terms, terms
-from docmill.search.view import Lists, Scores, View, rarity
+from docmill.search.view import Scores, View
 
 # Points, on the scale of ranking.py.
 IN_NAME = 1.7
@@ -47,7 +48,7 @@ def find_subject(question: str, view: View, lists: Lists) -> Subject:
     for term, named in names.items():
         if term not in own and not len(named):
             continue
-        uses = np.bincount(lists.documents(term), minlength=count)
+        uses = lists.uses(term)
         if len(named):
             # A word names documents as far as it gathers in them: a company's does, "report" not.
             share = (uses[named].sum() + 1) / (uses.sum() + 1)

@@ -1,7 +1,8 @@
 """The positions that one caller may see. Every statistic of a search comes from these alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,10 @@ Scores = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
-K1, B = 1.2, 0.75
+Value = TypeVar("Value", bound=np.generic)
+
+SAMPLE = 20_000
+UNRELATED_SAMPLE = 24
 
 
 @dataclass(frozen=True)
@@ -28,61 +32,52 @@ class View:
     sizes: NDArray[np.int64]
     """The blocks of each document."""
     mean_length: float
+    spans: Positions
+    """For each document, the positions from the end of the one before to its own."""
+    vectors: int
+    """About how many the graph holds, seen or not. It sets the effort, and no score."""
+    identity: object = field(default_factory=object)
+    """A key that does not keep the arrays alive."""
 
     @classmethod
     def of(cls, reader: Reader) -> "View":
         placements = reader.placements()
         visible = postings.mask(placements)
-        sizes = np.array([count for _, count, _ in placements], np.int64)
-        owner = np.zeros(len(visible), np.int32)
-        owner[visible] = np.repeat(np.arange(len(sizes)), sizes)
+        firsts, sizes, terms = np.array(placements, np.int64).reshape(-1, 3).T
+        spans = np.diff(np.maximum.accumulate(firsts + sizes), prepend=0)
+        spans[-1:] += 1  # the mask's closing False
+        owner = np.repeat(np.arange(len(sizes), dtype=np.int32), spans)
         listed = reader.postings([TYPE + "derived"]).get(TYPE + "derived", b"")
         derived = postings.within(listed, visible)["position"].astype(np.intp)
         visible[derived] = False
         sizes -= np.bincount(owner[derived], minlength=len(sizes))
-        length = max(1, sum(terms for _, _, terms in placements)) / max(1, int(sizes.sum()))
-        return cls(reader.revision, visible, derived, owner, sizes, length)
+        blocks = int(sizes.sum())
+        length = max(1, int(terms.sum())) / max(1, blocks)
+        vectors = max(blocks, reader.vector_count())
+        return cls(reader.revision, visible, derived, owner, sizes, length, spans, vectors)
 
     @cached_property
     def blocks(self) -> int:
         return int(self.sizes.sum())
 
+    @cached_property
+    def unrelated(self) -> list[int]:
+        """Evenly spread positions, which stand for blocks unrelated to any question."""
+        step = max(1, self.blocks // UNRELATED_SAMPLE)
+        return list(map(int, np.flatnonzero(self.visible)[::step]))
 
-class Lists:
-    """The visible entries of some terms."""
-
-    def __init__(self, reader: Reader, view: View, terms: set[str]) -> None:
-        self._view = view
-        packed = reader.postings(sorted(terms))
-        self._entries = dict.fromkeys(terms, np.empty(0, postings.ENTRY))
-        self._entries |= {t: postings.within(p, view.visible) for t, p in packed.items()}
-
-    def positions(self, term: str) -> NDArray[np.uint32]:
-        return self._entries[term]["position"]
-
-    def documents(self, term: str) -> NDArray[np.int32]:
-        """The document of each entry."""
-        return self._view.owner.take(self.positions(term))
-
-    def rarity(self, term: str) -> float:
-        return rarity(len(self._entries[term]), self._view.blocks)
-
-    def bm25(self, weights: dict[str, float]) -> Scores:
-        scores = np.zeros(len(self._view.visible), np.float32)
-        for term, weight in sorted(weights.items()):
-            entries = self._entries[term]
-            counts, lengths = (entries[field].astype(np.float32) for field in ("count", "length"))
-            saturation = counts + K1 * (1 - B) + lengths * (K1 * B / self._view.mean_length)
-            scores[entries["position"]] += (
-                counts / saturation * (weight * self.rarity(term) * (K1 + 1))
-            )
-        return scores
-
-
-def rarity(holders: int, total: int) -> float:
-    return float(np.log1p((total - holders + 0.5) / (holders + 0.5)))
+    def by_position(self, of_documents: NDArray[Value]) -> NDArray[Value]:
+        return np.repeat(of_documents, self.spans)
 
 
 def best(scores: Scores, among: Positions, count: int) -> Positions:
     """In no order."""
     return among if len(among) <= count else among[np.argpartition(-scores[among], count)[:count]]
+
+
+def best_where(scores: Scores, among: Mask, count: int) -> Positions:
+    """As `best`. The best of a sample set a bar that spares ordering nearly all the others."""
+    step = len(scores) // SAMPLE
+    if step > 1 and len(sample := scores[::step][among[::step]]) >= count:
+        among = among & (scores >= np.partition(sample, -count)[-count])
+    return best(scores, np.flatnonzero(among), count)
