@@ -1,10 +1,7 @@
 """The ingest flow: everything that the ledger has due, group by group."""
 
-import sys
-import threading
 from contextlib import closing, suppress
 from functools import partial
-from importlib import import_module
 
 from prefect import flow
 from prefect.client.schemas import State
@@ -19,6 +16,7 @@ from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.maintenance.store_check import check_store
 from docmill.pipeline.run import Job
 from docmill.pipeline.vendors.room import WaitingRoom
+from docmill.pipeline.warm_up import warm_up
 from docmill.results import RunOutcome
 from docmill.tasks.deriving import derive, summarize
 from docmill.tasks.describing import describe, translate
@@ -29,7 +27,6 @@ from docmill.tasks.upkeep import tidy
 from docmill.tasks.vendors import send
 
 POLL_SECONDS = 0.2
-SUITES = "docmill.quality.suites"
 
 
 @flow(name="ingest", flow_run_name=run_name, persist_result=False)
@@ -37,15 +34,13 @@ def ingest(
     tenant: str, sources: list[str], wait: bool = True, most_groups: int | None = None
 ) -> State[RunOutcome]:
     """Indexes what is due. With `wait`, it also sees other workers' documents to their end."""
-    # Great Expectations takes seconds to import, which the first files' parsing can hide.
-    if SUITES not in sys.modules:
-        threading.Thread(target=import_module, args=[SUITES]).start()
     runtime, on_progress = caller.get().runtime, caller.get().on_progress
     gates = partial(embedding_gate, runtime=runtime)
     paused = None
     run = IngestRun(runtime, tenant, sources, gates, flow_run.id, on_progress, most_groups)
     with closing(run):
         try:
+            warm_up(runtime, run.progress.due)
             check_store(runtime)
             with run.leases.held(), closing(WaitingRoom(run, send)) as room:
                 in_lanes(run, partial(_lane, room=room, wait=wait))

@@ -19,6 +19,7 @@ from docmill.errors import DocumentFault, Outage, PassingFault
 from docmill.pipeline import stages
 from docmill.pipeline.blame import R, Stage, drop_culprits, holds_up_others
 from docmill.pipeline.run import Job, Run, Verdicts, refusal_key
+from docmill.pipeline.spreading import FileFaults
 from docmill.pipeline.work import Changed
 from docmill.tasks.results import storage
 
@@ -90,7 +91,7 @@ class StageTask(Generic[R]):
 
 
 def _may_pass(error: object) -> bool:
-    if isinstance(error, stages.FileFaults):
+    if isinstance(error, FileFaults):
         return not all(isinstance(fault, Changed) for fault in error.faults.values())
     return isinstance(error, PassingFault | Outage)
 

@@ -262,6 +262,9 @@ class Docmill:
     def _work_off(self, plan: mirror.Plan, on_progress: Callable[[Progress], None]) -> RunOutcome:
         if not (plan.due or plan.needs_graph):
             return RunOutcome()
+        from docmill.pipeline.warm_up import warm_up
+
+        warm_up(self._runtime, len(plan.due))
         with ThreadPoolExecutor(1) as background:
             loading = background.submit(self._runtime.embedder, plan.generation.design)
             with session(self._runtime, on_progress):

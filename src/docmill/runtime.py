@@ -34,6 +34,7 @@ class Runtime:
         self.database = Database(lambda: settings.database_url or postgres.ensure(settings.home))
         self.store = Store(objects.prefix_of(settings.store or str(settings.home / "store")))
         self.pool = WorkerPool(settings.workers)
+        self.checker = WorkerPool(1)
         self._embedders: dict[tuple[str, int | None], Embedder] = {}
         self.cache: dict[object, Any] = {}
         """For what search derives from the index or the settings."""
@@ -78,4 +79,5 @@ class Runtime:
         self.closing.set()
         self.closing = threading.Event()
         self.pool.close()
+        self.checker.close()
         self.database.close()

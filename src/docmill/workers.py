@@ -6,12 +6,13 @@ every pending call when one worker crashes.
 
 import gc
 import os
+import select
 import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ from docmill import pulse
 from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault
 
 T = TypeVar("T")
+Arguments = tuple[object, ...]
 
 # Each worker has a core to itself; libraries' own thread pools would only contend for it.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -44,13 +46,14 @@ class _Worker:
                 process_group=0,  # not a session, across which Linux ignores niceness
             )
         self.pipe = Connection(ours.detach())
+        self._arrivals = select.poll()
+        self._arrivals.register(self.pipe, select.POLLIN)
 
-    def reply(self, seconds: float | None, when_slow: Callable[[], None]) -> tuple[bool, Any]:
+    def reply(self, seconds: float | None, when_slow: Callable[[], None]) -> Any:
         started = time.monotonic()
-        while self.pipe.poll(seconds):
-            if (message := self.pipe.recv()) is not None:  # None is a pulse
-                failed, outcome = message
-                return failed, outcome
+        while self._arrivals.poll(seconds and seconds * 1_000):
+            if message := self.pipe.recv():  # an empty one is a pulse
+                return message[0]
             if time.monotonic() - started > SLOW_SECONDS:
                 when_slow()
         raise PassingFault(
@@ -77,19 +80,47 @@ class WorkerPool:
 
         A crash or a time-out costs only this call.
         """
-        with ExitStack() as place:
-            place.enter_context(self._places)
-            worker = self._take()
-            try:
-                worker.pipe.send((function, arguments))
-                failed, outcome = worker.reply(seconds, when_slow=place.close)
-            except BaseException as error:
-                raise self._lose(worker, error) from None
-            self._give_back(worker)
-        if failed:
+        [outcome] = self.map(seconds, function, [arguments])
+        if isinstance(outcome, DocmillError):
             raise outcome
-        result: T = outcome
-        return result
+        return outcome
+
+    def map(
+        self, seconds: float | None, function: Callable[..., T], calls: Sequence[Arguments]
+    ) -> list[T | DocmillError]:
+        """The same for many calls, which one worker makes without waiting between them.
+
+        A fault stands in place of its call's result. One that is no document's ends the list.
+        """
+        outcomes: list[T | DocmillError] = []
+
+        def unfinished() -> bool:
+            return len(outcomes) < len(calls) and not (outcomes and _ends_all(outcomes[-1]))
+
+        while unfinished():
+            with ExitStack() as place:
+                place.enter_context(self._places)
+                worker = self._take()
+                try:
+                    worker.pipe.send((function, calls[len(outcomes) :]))
+                    while unfinished():
+                        outcomes.append(worker.reply(seconds, when_slow=place.close))
+                except BaseException as error:
+                    if not isinstance(fault := self._lose(worker, error), DocmillError):
+                        raise
+                    outcomes.append(fault)
+                else:
+                    self._give_back(worker)
+        return outcomes
+
+    def start(self, count: int, load: Callable[[], None]) -> None:
+        """Brings the pool up to `count` workers, or to its size, without waiting for them."""
+        with self._lock:
+            new = [_Worker() for _ in range(min(count, self.size) - len(self._alive))]
+            self._alive.update(new)
+            self._idle += new
+        for _ in new:  # the first real call will meet any fault again
+            threading.Thread(target=self.map, args=[None, load, [()]], daemon=True).start()
 
     def close(self) -> None:
         """Kills every worker. A later call starts new ones."""
@@ -143,27 +174,36 @@ def _serve(pipe: Connection) -> None:
         nonlocal last_pulse
         if time.monotonic() - last_pulse > PULSE_SECONDS:
             last_pulse = time.monotonic()
-            pipe.send(None)
+            pipe.send([])
 
     pulse.listeners.append(pass_on_pulse)
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_outcome(*pipe.recv()))
+            function, calls = pipe.recv()
+            for arguments in calls:
+                pipe.send([outcome := _outcome(function, arguments)])
+                if _ends_all(outcome):
+                    break
 
 
-def _outcome(function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[bool, object]:
+def _ends_all(outcome: object) -> bool:
+    of_one_call = isinstance(outcome, DocumentFault | PassingFault)
+    return isinstance(outcome, DocmillError) and not of_one_call
+
+
+def _outcome(function: Callable[..., object], arguments: Arguments) -> object:
     try:
-        return False, function(*arguments)
+        return function(*arguments)
     except DocmillError as error:
-        return True, error
+        return error
     except MemoryError:
-        return True, PassingFault("There was not enough memory to read it.")
+        return PassingFault("There was not enough memory to read it.")
     except ImportError as error:
-        return True, Outage(f"docmill's installation is incomplete: {error}")
+        return Outage(f"docmill's installation is incomplete: {error}")
     except Exception as error:
         # Only the type and the place: the message may quote the document.
         place = f"{type(error).__name__} in {function.__name__}"
-        return True, DocumentFault(f"It met a fault in docmill ({place}).")
+        return DocumentFault(f"It met a fault in docmill ({place}).")
 
 
 def _exit_with_parent(parent: int) -> None:

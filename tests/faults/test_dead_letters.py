@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from docmill.errors import Outage, PassingFault, UsageError
+from docmill.errors import DocmillError, Outage, PassingFault, UsageError
 from docmill.pipeline import work
 from docmill.workers import WorkerPool
 from tests.support.site import eventually
@@ -11,15 +11,21 @@ from tests.support.site import eventually
 @pytest.fixture
 def before_parse(monkeypatch):
     """Takes a function of the pool and the URI, to be called ahead of each parse."""
-    run = WorkerPool.run
+    call_all = WorkerPool.map
 
     def install(hook):
-        def hooked(pool, seconds, function, *arguments):
-            if function is work.parse:
-                hook(pool, arguments[1])
-            return run(pool, seconds, function, *arguments)
+        def call(pool, seconds, function, arguments):
+            try:
+                if function is work.parse:
+                    hook(pool, arguments[1])
+            except DocmillError as fault:
+                return fault
+            return call_all(pool, seconds, function, [arguments])[0]
 
-        monkeypatch.setattr(WorkerPool, "run", hooked)
+        def hooked(pool, seconds, function, calls):
+            return [call(pool, seconds, function, arguments) for arguments in calls]
+
+        monkeypatch.setattr(WorkerPool, "map", hooked)
 
     return install
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from docmill.errors import PassingFault
+from docmill.errors import Outage, PassingFault
 from docmill.workers import WorkerPool
 from tests.support.site import eventually
 
@@ -42,3 +42,15 @@ def test_slow_work_that_moves_is_not_killed_and_holds_up_nobody(pool, tmp_path):
         eventually(marker.exists)
         pool.run(30, marker.unlink)  # which only a second worker can do
     assert slow.result() is None
+
+
+def test_a_crash_among_many_calls_costs_only_its_own(pool):
+    harmless, fatal = (signal.SIGCHLD,), (signal.SIGKILL,)
+    before, crash, after = pool.map(30, signal.raise_signal, [harmless, fatal, harmless])
+    assert (before, type(crash), after) == (None, PassingFault, None)
+
+
+def test_a_fault_of_the_system_ends_the_calls_and_spares_the_worker(pool):
+    worker = pool.run(30, os.getpid)
+    [fault] = pool.map(30, exec, [("import no_such_module", {}), ("import os", {})])
+    assert isinstance(fault, Outage) and pool.run(30, os.getpid) == worker

@@ -15,7 +15,7 @@ from docmill.db.ledger import WITHIN_ROOTS
 from docmill.errors import SystemFault
 
 # A task run costs more than parsing a memo, so small files travel together.
-GROUP_FILES = 100
+GROUP_FILES = 250
 GROUP_BYTES = 400_000
 
 UNFINISHED = f"""tenant_id = %(tenant)s AND status IN ('UPLOADED', 'PROCESSING')

@@ -13,6 +13,7 @@ from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
 from docmill.parse import parse_bytes
 from docmill.parse.formats import parser_for
+from docmill.quality import checker
 
 if TYPE_CHECKING:
     from docmill.runtime import Runtime
@@ -39,7 +40,7 @@ def preload(runtime: Runtime, tenants: Iterable[str]) -> None:
     call = partial(runtime.pool.run, None, rehearse, settings.parse_options, budgets)
     with ThreadPoolExecutor(settings.workers) as threads:
         rehearsals = [threads.submit(call) for _ in range(settings.workers)]
-        import_module("docmill.quality.suites")
+        runtime.checker.run(None, checker.load)
     for rehearsal in rehearsals:
         rehearsal.result()
 

@@ -7,6 +7,7 @@ from docmill.errors import DocmillError, DocumentFault, PassingFault
 from docmill.pipeline import embedding, stages
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Run, Verdicts
+from docmill.pipeline.spreading import FileFaults
 
 R = TypeVar("R", bound=Run)
 Stage: TypeAlias = Callable[[R, Sequence[Job]], Verdicts]
@@ -15,12 +16,12 @@ Stage: TypeAlias = Callable[[R, Sequence[Job]], Verdicts]
 def holds_up_others(run: Run, jobs: Sequence[Job], fault: object) -> TypeGuard[IngestRun]:
     """Whether retrying the whole group would keep sound files waiting for known suspects."""
     mixed = len({job.ir_key for job in jobs}) > 1
-    return mixed and isinstance(fault, stages.FileFaults) and isinstance(run, IngestRun)
+    return mixed and isinstance(fault, FileFaults) and isinstance(run, IngestRun)
 
 
 def drop_culprits(run: R, stage: Stage[R], jobs: Sequence[Job], fault: DocmillError) -> list[Job]:
     """Ends or sets aside the jobs that are at fault, and returns those that can go on."""
-    faults = fault.faults if isinstance(fault, stages.FileFaults) else _alone(run, stage, jobs)
+    faults = fault.faults if isinstance(fault, FileFaults) else _alone(run, stage, jobs)
     suspects = [job for job in jobs if job.ir_key in faults]
     if holds_up_others(run, jobs, fault):
         for job in suspects:

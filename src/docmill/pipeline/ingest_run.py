@@ -5,6 +5,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from docmill.db import generations, timeline
 from docmill.db.generations import Generation
@@ -42,6 +43,7 @@ class IngestRun(Run):
         self.spare_next_until = 0.0
         """Before this time, a migration's embedder that has failed is not tried again."""
         self._groups_left = math.inf if most_groups is None else most_groups
+        self._parsing_for = cache(self._parsing)
         self._claiming = threading.Lock()
         self._aside: deque[list[Job]] = deque()
 
@@ -130,18 +132,21 @@ class IngestRun(Run):
         )
 
     def _job(self, claim: Claim, target: Target) -> Job:
-        options = self.settings.parse_options
         try:
-            sha256 = objects.sha256(claim.uri, options.max_file_mb)
+            sha256 = objects.sha256(claim.uri, self.settings.max_file_mb)
             _require_as_listed(claim)
         except DocumentFault as fault:
             return Job(claim, target, verdict={"error": str(fault)})
-        suffix = claim.suffix or objects.suffix_of(claim.uri)
+        parsing = self._parsing_for(claim.suffix or objects.suffix_of(claim.uri))
+        ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
+        return Job(claim, target, sha256, ir_key)
+
+    def _parsing(self, suffix: str) -> str:
+        options = self.settings.parse_options
         parsing = digest(suffix, version_for(suffix), options.model_dump())
         if options.vision_model and PARSERS.get(suffix) == "image":
             parsing = digest(parsing, "kept without text")
-        ir_key = f"{self.prefix}/content/{sha256[:2]}/{sha256}.{parsing[:12]}.ir.json"
-        return Job(claim, target, sha256, ir_key)
+        return parsing
 
 
 def _require_as_listed(claim: Claim) -> None:

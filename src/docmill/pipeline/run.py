@@ -52,6 +52,8 @@ class Job:
     verdict: Verdict = field(default_factory=Verdict)
     also: "Job | None" = None
     """The same for a migration's generation, if its blocks and vectors are ready there."""
+    texts: dict[str, dict[UUID, str]] = field(default_factory=dict, repr=False, compare=False)
+    """What is to be embedded, by the key of the blocks that it was read from."""
 
     @property
     def blocks_key(self) -> str:

@@ -1,11 +1,9 @@
 """The five stages, each over a group of jobs. Any of them can be repeated at no cost."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any
 from uuid import UUID
 
 from docmill.db import index as index_tables
@@ -13,70 +11,54 @@ from docmill.db import vectors
 from docmill.db.generations import Superseded, lock_tenant
 from docmill.digest import text_hash
 from docmill.embed.base import Vectors
-from docmill.errors import DocumentFault, Outage, PassingFault
+from docmill.errors import DocmillError, DocumentFault, PassingFault
 from docmill.pipeline import embedding, work
 from docmill.pipeline.batch import Batch
 from docmill.pipeline.ingest_run import IngestRun
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts, refusal_key
+from docmill.pipeline.spreading import each_content, in_workers, judge
+from docmill.quality import checker
 from docmill.quality.rules import BUILT_IN, meaning
+from docmill.workers import Arguments
 
 SECONDS_BETWEEN_NOTES = 2
 
 
-class FileFaults(PassingFault):
-    """Passing faults whose files are known, by `Job.ir_key`."""
-
-    def __init__(self, faults: dict[str, PassingFault]) -> None:
-        super().__init__(f"{len(faults)} of the group failed: {next(iter(faults.values()))}")
-        self.faults = faults
-
-
 def parse(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    def parse_one(job: Job) -> None:
-        with run.turns.take([job.ir_key]):
-            if run.store.exists(refusal_key(job.ir_key)):
-                raise DocumentFault(run.store.read(refusal_key(job.ir_key)).decode())
-            if run.store.exists(job.ir_key):
-                return
-            claim, options = job.claim, run.settings.parse_options
-            arguments = claim.uri, job.sha256, options, job.ir_key, claim.suffix
-            try:
-                run.pool.run(run.settings.parse_seconds, work.parse, run.store, *arguments)
-            except DocumentFault as fault:
-                run.store.write(refusal_key(job.ir_key), str(fault).encode())
-                run.count(parsed=1)
-                raise
-            run.count(parsed=1)
-
-    return each_content(run, jobs, parse_one)
+    waiting = {job.ir_key: job for job in jobs}
+    faults: dict[str, DocmillError] = {}
+    while waiting:
+        with run.turns.take(waiting) as ours:
+            faults |= _parse_new(run, [waiting.pop(key) for key in list(waiting) if key in ours])
+    return judge(faults)
 
 
 def extract(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    def extract_one(job: Job) -> None:
-        if not run.store.exists(job.blocks_key):
-            design = job.target.generation.design
-            meanings = _passage_vectors(run, job) if design.cuts_by_vectors else None
-            arguments = job.ir_key, design.chunking, job.target.budget, meanings, job.blocks_key
-            run.pool.run(None, work.extract, run.store, *arguments)
+    def call_for(job: Job, meanings: Vectors | None = None) -> Arguments:
+        return run.store, job.ir_key, design.chunking, job.target.budget, meanings, job.blocks_key
 
-    return each_content(run, jobs, extract_one)
+    def cut_by_vectors(job: Job) -> None:
+        run.pool.run(None, work.extract, *call_for(job, _passage_vectors(run, job)))
+
+    design = jobs[0].target.generation.design
+    new = [job for job in jobs if not run.store.exists(job.blocks_key)]
+    if design.cuts_by_vectors:
+        return each_content(run, new, cut_by_vectors)
+    return judge(in_workers(run, None, work.extract, {job.ir_key: call_for(job) for job in new}))
 
 
 def check(run: Run, jobs: Sequence[Job]) -> Verdicts:
-    from docmill.quality import suites
-
     expectations = [*BUILT_IN, *run.settings.expectations]
     on_blocks = [expectation for expectation in expectations if expectation.on == "blocks"]
     on_documents = [expectation for expectation in expectations if expectation.on == "documents"]
-    measured: dict[str, Any] = {}
-
-    def measure_one(job: Job) -> None:
-        keys = job.ir_key, job.blocks_key
-        measured[job.ir_key] = run.pool.run(None, work.measure, run.store, *keys, bool(on_blocks))
-
-    verdicts = each_content(run, jobs, measure_one)
-    failed = suites.failures(on_documents, {key: [m[0]] for key, m in measured.items()})
-    failed |= suites.failures(on_blocks, {key: m[1] for key, m in measured.items()})
+    calls = {job.ir_key: (run.store, job.ir_key, job.blocks_key, bool(on_blocks)) for job in jobs}
+    outcomes = in_workers(run, None, work.measure, calls)
+    verdicts = judge(outcomes)
+    measured = {key: m for key, m in outcomes.items() if not isinstance(m, DocmillError)}
+    validate = partial(run.runtime.checker.run, None, checker.failures)
+    failed = validate(on_documents, {key: [m[0]] for key, m in measured.items()})
+    if on_blocks:
+        failed |= validate(on_blocks, {key: m[1] for key, m in measured.items()})
     for key, (row, _, flags) in measured.items():
         broken = [expectation for expectation in expectations if key in failed[expectation.name]]
         flags += [{"kind": e.name, "detail": meaning(e)} for e in broken if not e.blocking]
@@ -125,10 +107,35 @@ def index(run: IngestRun, jobs: Sequence[Job]) -> Verdicts:
 
 
 def texts_without_vectors(run: Run, jobs: Sequence[Job]) -> dict[UUID, str]:
-    texts = run.pool.run(None, work.texts_to_embed, run.store, [job.blocks_key for job in jobs])
+    if unread := [job for job in jobs if job.blocks_key not in job.texts]:
+        keys = [job.blocks_key for job in unread]
+        read = run.pool.run(None, work.texts_to_embed, run.store, keys)
+        for job, own in zip(unread, read, strict=True):
+            job.texts[job.blocks_key] = own
+    texts = {key: text for job in jobs for key, text in job.texts[job.blocks_key].items()}
     with run.database.connection() as connection:
         missing = vectors.missing(connection, jobs[0].target.generation, texts.keys())
     return {key: text for key, text in texts.items() if key in missing}
+
+
+def _parse_new(run: Run, jobs: Sequence[Job]) -> dict[str, DocmillError]:
+    store, options = run.store, run.settings.parse_options
+    faults: dict[str, DocmillError] = {}
+    calls: dict[str, Arguments] = {}
+    for job in jobs:
+        key, claim = job.ir_key, job.claim
+        if store.exists(refusal_key(key)):
+            faults[key] = DocumentFault(store.read(refusal_key(key)).decode())
+        elif not store.exists(key):
+            calls[key] = store, claim.uri, job.sha256, options, key, claim.suffix
+    outcomes = in_workers(run, run.settings.parse_seconds, work.parse, calls)
+    run.count(parsed=sum(not o or isinstance(o, DocumentFault) for o in outcomes.values()))
+    for key, fault in outcomes.items():
+        if isinstance(fault, DocumentFault):
+            store.write(refusal_key(key), str(fault).encode())
+        if fault:
+            faults[key] = fault
+    return faults
 
 
 def _unpaid_texts(run: Run, batch: Batch) -> Iterator[str]:
@@ -151,28 +158,3 @@ def _passage_vectors(run: Run, job: Job) -> Vectors:
         raise
     with run.database.connection() as connection:
         return vectors.of_passages(connection, target.generation, hashes)
-
-
-def each_content(run: Run, jobs: Sequence[Job], step: Callable[[Job], None]) -> Verdicts:
-    """Runs a step on every core. One file's fault does not keep the others from their turn."""
-    verdicts: Verdicts = {}
-    passing: dict[str, PassingFault] = {}
-
-    def attempt(job: Job) -> None:
-        if run.stopping.is_set():
-            raise Outage("The run was stopped.")
-        try:
-            step(job)
-        except DocumentFault as fault:
-            verdicts[job.ir_key] = {"error": str(fault)}
-        except PassingFault as fault:
-            passing[job.ir_key] = fault
-
-    with ThreadPoolExecutor(run.pool.size) as threads:
-        contents = {job.ir_key: job for job in jobs}.values()
-        # A step may pass an embedder's gate, which finds its server in the caller's context.
-        for attempted in [threads.submit(copy_context().run, attempt, job) for job in contents]:
-            attempted.result()
-    if passing:
-        raise FileFaults(passing)
-    return verdicts

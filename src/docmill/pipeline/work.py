@@ -104,9 +104,9 @@ def measure(
     )
 
 
-def texts_to_embed(store: Store, blocks_keys: Sequence[str]) -> dict[UUID, str]:
-    texts = (block.embedded_text for key in blocks_keys for block in read_blocks(store, key))
-    return {text_hash(text): text for text in texts}
+def texts_to_embed(store: Store, blocks_keys: Sequence[str]) -> list[dict[UUID, str]]:
+    documents = (read_blocks(store, key) for key in blocks_keys)
+    return [{text_hash(b.embedded_text): b.embedded_text for b in blocks} for blocks in documents]
 
 
 def index_rows(

@@ -1,10 +1,14 @@
-"""Runs expectations over a batch, and attributes each failure to its documents."""
+"""Runs expectations over a batch, and attributes each failure to its documents.
+
+Not for threads: runs that share a batch definition see each other's rows.
+"""
+
+from __future__ import annotations
 
 import logging
-import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import great_expectations as gx
 import pandas as pd
@@ -21,8 +25,11 @@ from great_expectations.expectations.expectation import ColumnMapExpectation
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
 from docmill.errors import Refused
-from docmill.quality.measures import Row
+from docmill.quality.rules import BUILT_IN
 from docmill.settings import Expectation
+
+if TYPE_CHECKING:
+    from docmill.quality.measures import Row
 
 OWNER = "content_key"
 RESULT_FORMAT = {
@@ -31,11 +38,12 @@ RESULT_FORMAT = {
     "return_unexpected_index_query": False,
 }
 
-# Runs that share a batch definition see each other's rows.
-_one_at_a_time = threading.Lock()
-
 # It logs a failed metric together with the values at fault.
 logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
+
+
+def prepare() -> None:
+    _suite(_key(list(filter(_judges_each_row, BUILT_IN))))
 
 
 def failures(
@@ -46,8 +54,7 @@ def failures(
     failed: dict[str, set[str]] = {expectation.name: set() for expectation in expectations}
     if frame.empty:
         return failed
-    with _one_at_a_time:
-        together = list(filter(_judges_each_row, expectations))
+    together = list(filter(_judges_each_row, expectations))
     alone = [expectation for expectation in expectations if expectation not in together]
     for name, result in _validate(together, frame).items():
         failed[name] = {row[OWNER] for row in result.result.get("unexpected_index_list", [])}
@@ -104,16 +111,15 @@ def _built(expectation: Expectation) -> Any:
 
 def _validate(expectations: Sequence[Expectation], frame: pd.DataFrame) -> dict[str, Any]:
     results: dict[str, Any] = {}
-    with _one_at_a_time:
-        # A suite drops an expectation that equals an earlier one, so those go in a further round.
-        while pending := [e for e in expectations if e.name not in results]:
-            batch = _batch_definition().get_batch({"dataframe": frame})
-            suite = _suite(_key(pending))
-            for result in batch.validate(suite, result_format=RESULT_FORMAT).results:
-                assert result.expectation_config
-                name = result.expectation_config.meta["name"]
-                if not result.result and result.exception_info.get("raised_exception", True):
-                    columns = ", ".join(column for column in frame.columns if column != OWNER)
-                    raise Refused(f"The expectation {name} cannot run. The columns are {columns}.")
-                results[name] = result
+    # A suite drops an expectation that equals an earlier one, so those go in a further round.
+    while pending := [e for e in expectations if e.name not in results]:
+        batch = _batch_definition().get_batch({"dataframe": frame})
+        suite = _suite(_key(pending))
+        for result in batch.validate(suite, result_format=RESULT_FORMAT).results:
+            assert result.expectation_config
+            name = result.expectation_config.meta["name"]
+            if not result.result and result.exception_info.get("raised_exception", True):
+                columns = ", ".join(column for column in frame.columns if column != OWNER)
+                raise Refused(f"The expectation {name} cannot run. The columns are {columns}.")
+            results[name] = result
     return results

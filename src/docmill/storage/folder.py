@@ -1,12 +1,14 @@
 """Files and folders. Their URIs are percent-encoded, since a name need not be valid text."""
 
 import os
+import re
 import secrets
 import shutil
 import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -17,6 +19,8 @@ from docmill.storage.base import CHUNK_BYTES, Entry, Listing, is_hidden
 SCHEME = "file://"
 # A second write within one tick of a coarse file system clock leaves the times as they were.
 SETTLE_NANOSECONDS = 2_000_000_000
+
+is_plain = re.compile(r"[\w.~-]+", re.ASCII).fullmatch  # quoting would leave it as it is
 
 
 def uri_of(path: Path) -> str:
@@ -39,7 +43,7 @@ def is_filled(uri: str) -> bool:
 
 
 def exists(uri: str) -> bool:
-    return os.path.exists(path_of(uri))  # noqa: PTH110 (Path.exists may raise)
+    return os.path.exists(path_of(uri))
 
 
 def identity(fingerprint: str) -> str:
@@ -69,7 +73,8 @@ def list_source(root: str, excluded: Collection[str] = ()) -> Listing:
                 listing.files[uri] = _entry(Path(path).stat())
                 continue
             for child in _visible_children(path):
-                child_uri = uri + quote_from_bytes(os.fsencode(child.name))
+                name = child.name
+                child_uri = uri + (name if is_plain(name) else quote_from_bytes(os.fsencode(name)))
                 if child.is_symlink():
                     listing.links.append(child_uri)
                 elif child.is_file():
@@ -108,33 +113,53 @@ def opened(uri: str) -> Iterator[tuple[int, Iterable[bytes]]]:
     try:
         with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode) or path.resolve() != path:
+            if not stat.S_ISREG(status.st_mode) or os.path.realpath(path) != str(path):
                 raise DocumentFault("It is no longer an ordinary file inside its source.")
-            yield status.st_size, iter(lambda: file.read(CHUNK_BYTES), b"")
+            yield (
+                status.st_size,
+                iter(partial(file.read, min(status.st_size + 1, CHUNK_BYTES)), b""),
+            )
     except OSError as error:
         raise DocumentFault(f"The file cannot be read: {error.strerror}.") from None
 
 
 def put(uri: str, file: IO[bytes]) -> None:
-    path = path_of(uri)
-    partial = path.with_name(f".{secrets.token_hex(8)}")
-    durable = "uploads" in path.parts  # all else in a store can be made again
-    with _writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    write_own(str(path_of(uri)), file, durable=True)
+
+
+def size_of(path: str) -> int:
+    """Of a file in docmill's own store, as are the next two. 0 if there is none."""
+    with _in_store(path), suppress(FileNotFoundError, NotADirectoryError):
+        return os.stat(path).st_size
+    return 0
+
+
+def read_own(path: str) -> bytes:
+    with _in_store(path), open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def write_own(path: str, file: IO[bytes], *, durable: bool) -> None:
+    parent = os.path.dirname(path)
+    draft = f"{parent}/.{secrets.token_hex(8)}"
+    with _in_store(path):
+        if not os.path.isdir(parent):
+            os.makedirs(parent, exist_ok=True)
         try:
-            with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
                 shutil.copyfileobj(file, copy)
                 if durable:
                     copy.flush()
                     os.fsync(copy)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+            os.replace(draft, path)
+        except BaseException:
+            Path(draft).unlink(missing_ok=True)
+            raise
 
 
 def delete(uris: Sequence[str]) -> None:
     for path in map(path_of, uris):
-        with _writing(path):
+        with _in_store(path):
             path.unlink(missing_ok=True)
 
 
@@ -151,8 +176,8 @@ def _visible_children(path: str) -> Iterator[os.DirEntry[str]]:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _in_store(path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Outage(f"The store at {path.parent} failed: {error.strerror}.") from None
+        raise Outage(f"The store at {Path(path).parent} failed: {error.strerror}.") from None

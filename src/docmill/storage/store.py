@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from typing import IO, NamedTuple
 from urllib.parse import quote
 
 from docmill.errors import DocumentFault, Outage
-from docmill.storage import objects
+from docmill.storage import folder, objects
 
 
 class Stored(NamedTuple):
@@ -27,16 +28,24 @@ class Store:
 
     def exists(self, key: str) -> bool:
         # After a power cut, a file that had been renamed into place can be empty.
+        if self._folder:
+            return folder.size_of(self._folder + key) > 0
         with self._available():
             entry = objects.head(self.uri_of(key))
         return entry is not None and entry.size > 0
 
     def read(self, key: str) -> bytes:
+        if self._folder:
+            return folder.read_own(self._folder + key)
         with self._available(), objects.backend(self.uri).opened(self.uri_of(key)) as (_, chunks):
             return b"".join(chunks)
 
     def write(self, key: str, data: bytes) -> None:
-        self.put_file(key, BytesIO(data))
+        """For what can be made again, and so need not wait for the disk as `put_file` does."""
+        if self._folder:
+            folder.write_own(self._folder + key, BytesIO(data), durable=False)
+        else:
+            self.put_file(key, BytesIO(data))
 
     def put_file(self, key: str, file: IO[bytes]) -> None:
         objects.backend(self.uri).put(self.uri_of(key), file)
@@ -49,6 +58,11 @@ class Store:
         now = time.time()
         for uri, entry in objects.backend(self.uri).scan(objects.prefix_of(self.uri_of(prefix))):
             yield Stored(objects.name_below(self.uri, uri), now - entry.modified)
+
+    @cached_property
+    def _folder(self) -> str | None:
+        """A folder's objects are reached by path: the care due to a source costs more than they."""
+        return f"{folder.path_of(self.uri)}/" if objects.is_local(self.uri) else None
 
     @contextmanager
     def _available(self) -> Iterator[None]:

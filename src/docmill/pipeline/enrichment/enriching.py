@@ -7,7 +7,7 @@ from typing import TypeVar
 from docmill.digest import digest
 from docmill.errors import DocmillError
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts
-from docmill.pipeline.stages import each_content
+from docmill.pipeline.spreading import each_content
 
 T = TypeVar("T")
 CALLS_AT_ONCE = 4

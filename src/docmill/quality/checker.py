@@ -1,0 +1,52 @@
+"""What runs in the checker, a worker process that has Great Expectations to itself.
+
+Importing that takes longer than a small ingest, so it loads beside Prefect, and without the
+parts that a table in memory does not need.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from docmill.quality.measures import Row
+    from docmill.settings import Expectation
+
+# It does without these when they are not installed, and docmill has them for other reasons.
+HIDDEN = ("azure", "boto3", "botocore", "sqlalchemy")
+# Only its charts and its tests of distributions use these.
+DEFERRED = ("altair", "scipy.stats")
+
+
+class _Deferred(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(import_module(self.__name__), name)
+
+
+@cache
+def load() -> None:
+    gc.disable()
+    sys.modules.update(dict.fromkeys(HIDDEN))  # type: ignore[arg-type]
+    sys.modules.update({name: _Deferred(name) for name in DEFERRED})
+    import_module("docmill.quality.suites").prepare()
+    gc.freeze()
+    gc.enable()
+
+
+def failures(
+    expectations: Sequence[Expectation], rows: Mapping[str, Sequence[Row]]
+) -> dict[str, set[str]]:
+    load()
+    from docmill.quality import suites
+
+    return suites.failures(expectations, rows)
