@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docmill.errors import UsageError
+from docmill.memo import WordMemo
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]{1,3}|\s{2,8}| (?=[0-9])|[^ ]")
 # Characters of three UTF-8 bytes or more (CJK, Indic scripts, emoji) often take two tokens.
 _WIDE = re.compile(r"[^\x00-\u07ff]")
-_ESTIMATE_ID = "estimate-2"
+_ESTIMATE_ID = "estimate-3"
 _MAX_TOKEN_CHARACTERS = 32
 
 
@@ -90,5 +91,11 @@ def _compiled(file: Path) -> CompiledTokenizer:
 
 
 def _estimate(text: str) -> int:
-    wide = 0 if text.isascii() else len(_WIDE.findall(text))
-    return len(_PIECE.findall(text)) + (wide + 1) // 2
+    return sum(map(_WORD_TOKENS.__getitem__, text.split(" "))) + text.count("  ") // 4
+
+
+def _word_tokens(word: str) -> int:
+    return len(_PIECE.findall(f" {word}")) + (len(_WIDE.findall(word)) + 1) // 2
+
+
+_WORD_TOKENS = WordMemo(_word_tokens)

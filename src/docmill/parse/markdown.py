@@ -1,6 +1,7 @@
 """Markdown, read through the HTML it stands for, so that raw HTML in it needs no second path."""
 
 import re
+from functools import cache
 
 from markdown_it import MarkdownIt
 
@@ -34,9 +35,14 @@ def parse(data: bytes, options: ParseOptions) -> Document:
     return document
 
 
-def _to_html(source: str, options: ParseOptions) -> str:
+@cache
+def _reader(max_nesting: int) -> MarkdownIt:
     # The library drops what lies past its own nesting limit, so ours must be met first.
-    reader = MarkdownIt("commonmark", {"maxNesting": options.max_nesting + 2}).enable("table")
+    return MarkdownIt("commonmark", {"maxNesting": max_nesting + 2}).enable("table")
+
+
+def _to_html(source: str, options: ParseOptions) -> str:
+    reader = _reader(options.max_nesting)
     # Footnote definitions ("[^1]: Ibid.") would otherwise pass for link targets, and vanish.
     tokens = reader.parse(re.sub(r"(?m)^\[\^(?=[^\]\s]+\]: \S+$)", r"\\[^", source))
     for token in tokens:

@@ -17,7 +17,7 @@ MOST_SEARCHES = 200
 
 
 def document_row(document: Document, blocks: Sequence[Block]) -> Row:
-    text = "".join(_squeezed(piece) for piece in _content(document))
+    text = _squeezed("".join([piece for piece, _ in _pieces(document)]))
     boxes = list(_boxes(document)) + [box for block in blocks for box in block.boxes]
     pages = {page.number for page in document.pages}
     return {
@@ -51,7 +51,7 @@ def block_rows(blocks: Sequence[Block]) -> list[Row]:
 
 def lost_characters(document: Document, blocks: Sequence[Block]) -> int:
     """Body text must recur in order. Headings and column names may stand anywhere."""
-    written = "".join(_squeezed(block.text) for block in blocks)
+    written = _squeezed("".join([block.text for block in blocks]))
     headings = {heading for block in blocks for heading in block.heading_path}
     lost: list[int] = []
     cursor = 0
@@ -76,10 +76,6 @@ def _pieces(document: Document) -> Iterator[tuple[str, bool]]:
             if table := element.table:
                 for at, row in enumerate(table.rows):
                     yield from ((cell, at >= table.header_rows) for cell in row if cell)
-
-
-def _content(document: Document) -> Iterator[str]:
-    return (piece for piece, _ in _pieces(document))
 
 
 def _squeezed(text: str) -> str:

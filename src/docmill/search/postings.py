@@ -1,9 +1,10 @@
 """The packed lists of the keyword index."""
 
-from collections import Counter
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,26 +20,33 @@ class Segment:
     terms: list[str]
     bounds: list[int]
     entries: NDArray[np.void]
+    terms_before: list[int]
 
     @classmethod
     def of(cls, blocks: Iterable[tuple[Sequence[str], Iterable[str]]]) -> "Segment":
-        lists: dict[str, list[int]] = {}
-        for position, (terms, labels) in enumerate(blocks):
-            # One integer with the bits of an ENTRY is far cheaper to collect than a record.
-            shared = position | min(len(terms), LARGEST_COUNT) << 48
-            for term, count in Counter(terms).items():
-                lists.setdefault(term, []).append(shared | min(count, LARGEST_COUNT) << 32)
-            for label in labels:
-                lists.setdefault(label, []).append(position)
-        ordered = sorted(lists)
-        entries = np.fromiter((entry for term in ordered for entry in lists[term]), "<u8")
-        bounds = np.cumsum([0, *(len(lists[term]) for term in ordered)])
-        return cls(ordered, bounds.tolist(), entries.view(ENTRY))
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        uses, sizes = array("q"), array("q")
+        for terms, labels in blocks:
+            for group in terms, labels:
+                before = len(uses)
+                uses.extend(map(numbers.__getitem__, group))
+                sizes.append(len(uses) - before)
+        ordered = sorted(numbers)
+        ranks = np.argsort([numbers[term] for term in ordered])
+        # A block's terms and its labels take turns, so an odd owner is a label's.
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        keys, counts = np.unique(ranks[uses] * len(sizes) + owners, return_counts=True)
+        rank, owner = np.divmod(keys, max(1, len(sizes)))
+        entries = np.zeros(len(keys), ENTRY)
+        entries["position"], counted = owner // 2, owner % 2 == 0
+        entries["count"] = np.minimum(counts, LARGEST_COUNT) * counted
+        entries["length"] = np.minimum(sizes, LARGEST_COUNT)[owner] * counted
+        bounds = np.searchsorted(rank, np.arange(len(ordered) + 1))
+        return cls(ordered, bounds.tolist(), entries, [0, *accumulate(sizes[::2])])
 
     def length(self, start: int, stop: int) -> int:
         """How many terms the blocks in this range hold."""
-        positions = self.entries["position"]
-        return int(self.entries["count"][(positions >= start) & (positions < stop)].sum())
+        return self.terms_before[stop] - self.terms_before[start]
 
     def placed_at(self, first_position: int) -> Iterator[tuple[str, bytes]]:
         entries = self.entries.copy()
@@ -50,9 +58,9 @@ class Segment:
 
 def mask(placements: Sequence[tuple[int, ...]]) -> NDArray[np.bool_]:
     """True at the positions that placements (first, count, ...) cover, and False at the end."""
-    covered = np.zeros(max((first + count for first, count, *_ in placements), default=0) + 1, bool)
-    for first, count, *_ in placements:
-        covered[first : first + count] = True
+    covered = np.zeros(max((first + size for first, size, *_ in placements), default=0) + 1, bool)
+    for first, size, *_ in placements:
+        covered[first : first + size] = True
     return covered
 
 

@@ -3,10 +3,11 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 from itertools import chain, filterfalse, pairwise
 
 import Stemmer
+
+from docmill.memo import WordMemo
 
 LONGEST_TERM = 64
 
@@ -14,7 +15,6 @@ LONGEST_TERM = 64
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+(?:(?:[-_./']|(?<=\d),(?=\d{{3}})){_LETTER}+)*")
-_ASCII_WORD = re.compile(r"[a-z0-9]++(?:(?:[-_./']|,(?<=\d,)(?=\d{3}))[a-z0-9]++)*+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _PARTS = re.compile(r"\d+(?:\.\d+)*|[^\d\-_./']+")
 # Latin, Greek and Cyrillic accents, and the vowel points of Hebrew and Arabic.
@@ -28,9 +28,7 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 
 
 def terms(text: str) -> list[str]:
-    text = fold(text)
-    words = (_ASCII_WORD if text.isascii() else WORD).findall(text)
-    return list(chain.from_iterable(map(_word_terms, words)))
+    return list(chain.from_iterable(map(_TERMS_OF.__getitem__, text.split())))
 
 
 def fold(text: str) -> str:
@@ -40,7 +38,18 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_LOOK_ALIKES)
 
 
-@lru_cache(maxsize=1 << 16)
+def _unbroken_terms(text: str) -> tuple[str, ...]:
+    """Of a stretch between two spaces, as it is written."""
+    text = fold(text)
+    if text.isascii() and text.isalpha():
+        with _stemming:
+            return (_stemmer.stemWord(text[:LONGEST_TERM]),)
+    return tuple(chain.from_iterable(map(_word_terms, WORD.findall(text))))
+
+
+_TERMS_OF = WordMemo(_unbroken_terms)
+
+
 def _word_terms(word: str) -> tuple[str, ...]:
     """A code such as `10-K` or `FY2018` is a term as a whole, and so is each of its parts."""
     if _IS_UNSPACED(word):

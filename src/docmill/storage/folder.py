@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import DEFAULT_BUFFER_SIZE
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -115,10 +116,8 @@ def opened(uri: str) -> Iterator[tuple[int, Iterable[bytes]]]:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode) or os.path.realpath(path) != str(path):
                 raise DocumentFault("It is no longer an ordinary file inside its source.")
-            yield (
-                status.st_size,
-                iter(partial(file.read, min(status.st_size + 1, CHUNK_BYTES)), b""),
-            )
+            step = min(status.st_size + DEFAULT_BUFFER_SIZE, CHUNK_BYTES)  # all is allocated
+            yield status.st_size, iter(partial(file.read, step), b"")
     except OSError as error:
         raise DocumentFault(f"The file cannot be read: {error.strerror}.") from None
 
