@@ -17,8 +17,17 @@ def environment(folder: Path, requirements: list[str]) -> Path:
         print(f"Installing {folder.name}...", file=sys.stderr)
         uv = shutil.which("uv")
         create = [sys.executable, "-m", "venv", "--clear", *(["--without-pip"] if uv else [])]
+        # Copies, as pip makes: NLTK refuses data files that are hard links.
         install = (
-            [uv, "pip", "install", "--compile-bytecode", "--python", str(python)]
+            [
+                uv,
+                "pip",
+                "install",
+                "--compile-bytecode",
+                "--link-mode=copy",
+                "--python",
+                str(python),
+            ]
             if uv
             else [str(python), "-m", "pip", "install"]
         )

@@ -1,1 +1,1 @@
-"""Other pipelines. Each module has `prepare(job)`, untimed, and `run(job) -> list[Result]`."""
+"""Other pipelines. `runner.py` times each `*_app.py` in the peer's own environment."""
