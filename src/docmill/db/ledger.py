@@ -1,5 +1,6 @@
 """The ledger's record of what exists and what is due."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 from uuid import NAMESPACE_URL, UUID, uuid5
@@ -17,6 +18,12 @@ WITHIN_ROOTS = """EXISTS (
 
 
 CORRELATION = "coalesce(%(correlation)s::uuid, gen_random_uuid())"
+
+# Without the limit the planner expects 100 rows, and would scan the ledger to find one.
+SIGHTINGS = """(SELECT * FROM json_to_recordset(%(sightings)s::json) AS (
+    id uuid, uri text, name text, size bigint, fingerprint text, settled boolean, roles text[])
+    LIMIT %(count)s) seen"""
+SIGHTINGS_AT_ONCE = 2_000
 
 # Takes any lease away: its holder may be working on the bytes before these.
 FALLS_DUE = """name = excluded.name, size = excluded.size, fingerprint = excluded.fingerprint,
@@ -144,13 +151,23 @@ def known_to_all(
            WHERE (%s OR removed IS DISTINCT FROM 'left_source') AND external_id IS NULL""",
         [list(roots), [f"{r[:-1]}0" if r.endswith("/") else f"{r}\x01" for r in roots], former],
     ).fetchall()
-    return [(row[0], Known(*row[1:])) for row in rows]
+    return [(row[0], Known._make(row[1:])) for row in rows]
 
 
 def known(
     connection: Connection, tenant: str, roots: Sequence[str], former: bool = False
 ) -> dict[str, Known]:
     return {k.uri: k for holder, k in known_to_all(connection, roots, former) if holder == tenant}
+
+
+def endings(connection: Connection, tenant_id: int, uris: Iterable[str]) -> list[tuple[Any, ...]]:
+    """The name, status, error and removal of these listed documents, unless they have left."""
+    return connection.execute(
+        """SELECT name, status, error, removed FROM docmill.documents
+           WHERE tenant_id = %s AND uri = ANY (%b::text[]) AND external_id IS NULL
+             AND removed IS DISTINCT FROM 'left_source' ORDER BY uri""",
+        [tenant_id, list(uris)],
+    ).fetchall()
 
 
 def due_tenants(connection: Connection, roots: Sequence[str]) -> list[str]:
@@ -171,7 +188,7 @@ def mark_due(
     connection: Connection,
     tenant: str,
     tenant_id: int,
-    sightings: Iterable[Sighting],
+    sightings: Sequence[Sighting],
     backfill: bool,
     correlation: UUID | None,
 ) -> None:
@@ -179,8 +196,9 @@ def mark_due(
         connection,
         f"""INSERT INTO docmill.documents AS d (id, tenant_id, uri, name, size, fingerprint,
                 settled, roles, wanted_roles, status, backfill, correlation)
-            VALUES (%(id)s, %(tenant_id)s, %(uri)s, %(name)s, %(size)s, %(fingerprint)s,
-                    %(settled)s, %(roles)s, %(roles)s, 'UPLOADED', %(backfill)s, {CORRELATION})
+            SELECT id, %(tenant_id)s, uri, name, size, fingerprint, settled, roles, roles,
+                   'UPLOADED', %(backfill)s, {CORRELATION}
+            FROM {SIGHTINGS}
             ON CONFLICT (id) DO UPDATE SET {FALLS_DUE},
                 removed = nullif(d.removed, 'left_source')""",
         tenant,
@@ -251,16 +269,16 @@ def set_roles(connection: Connection, document: UUID, roles: Roles) -> None:
     )
 
 
-def restate(connection: Connection, tenant: str, sightings: Iterable[Sighting]) -> None:
+def restate(connection: Connection, tenant: str, sightings: Sequence[Sighting]) -> None:
     """For files whose content has not changed. Roles widen only where that content is live."""
     _execute_for(
         connection,
-        """UPDATE docmill.documents SET
-               name = %(name)s, fingerprint = %(fingerprint)s, settled = %(settled)s,
-               wanted_roles = %(roles)s,
-               roles = CASE WHEN status = 'PROCESSED' OR live_version IS NULL THEN %(roles)s
-                            ELSE docmill.narrower(roles, %(roles)s) END
-           WHERE id = %(id)s""",
+        f"""UPDATE docmill.documents d SET
+                name = seen.name, fingerprint = seen.fingerprint, settled = seen.settled,
+                wanted_roles = seen.roles,
+                roles = CASE WHEN status = 'PROCESSED' OR live_version IS NULL THEN seen.roles
+                             ELSE docmill.narrower(d.roles, seen.roles) END
+            FROM {SIGHTINGS} WHERE d.id = seen.id""",
         tenant,
         sightings,
     )
@@ -301,11 +319,12 @@ def _execute_for(
     connection: Connection,
     statement: str,
     tenant: str,
-    sightings: Iterable[Sighting],
+    sightings: Sequence[Sighting],
     **shared: object,
 ) -> None:
-    rows: Iterable[dict[str, Any]] = (
-        sighting._asdict() | {"id": document_id(tenant, sighting.uri)} | shared
-        for sighting in sightings
-    )
-    connection.cursor().executemany(statement, rows)
+    for start in range(0, len(sightings), SIGHTINGS_AT_ONCE):
+        rows = [
+            sighting._asdict() | {"id": document_id(tenant, sighting.uri).hex}
+            for sighting in sightings[start : start + SIGHTINGS_AT_ONCE]
+        ]
+        connection.execute(statement, shared | {"sightings": json.dumps(rows), "count": len(rows)})

@@ -14,7 +14,7 @@ from docmill.db.generations import Generation, lock_tenant
 from docmill.db.ledger import Known, Roles, Sighting
 from docmill.errors import DocumentFault
 from docmill.parse.formats import is_supported
-from docmill.pipeline.sources import Sources, enclosing, find_moved
+from docmill.pipeline.sources import Sources, enclosing, find_moved, place_of
 from docmill.results import IngestReport, Problem, RunOutcome
 from docmill.runtime import Runtime
 from docmill.storage import objects
@@ -74,13 +74,13 @@ def report(runtime: Runtime, plan: Plan, outcome: RunOutcome) -> IngestReport:
     result = plan.report
     if plan.due:
         with runtime.database.connection() as connection:
-            known = ledger.known(connection, plan.generation.tenant, plan.roots)
-        for ended in (known[uri] for uri in sorted(plan.due) if uri in known):
-            if ended.status == "FAILED":
-                result.failures.append(Problem(document=ended.name, cause=ended.error or ""))
-            elif not ended.removed:
-                result.indexed += ended.status == "PROCESSED"
-                result.waiting += ended.status != "PROCESSED"
+            endings = ledger.endings(connection, plan.generation.tenant_id, plan.due)
+        for name, status, error, removed in endings:
+            if status == "FAILED":
+                result.failures.append(Problem(document=name, cause=error or ""))
+            elif not removed:
+                result.indexed += status == "PROCESSED"
+                result.waiting += status != "PROCESSED"
     result.failed, result.skipped = len(result.failures), len(result.skips)
     result.seen = (
         result.indexed + result.unchanged + result.skipped + result.failed + result.waiting
@@ -115,6 +115,7 @@ class _Mirror:
         self.restated: list[Sighting] = []
         self.restricted: dict[UUID, Roles] = {}
         self.gone: list[UUID] = []
+        self.unchanged = 0
 
     def apply(self) -> Plan:
         known = self.share.known
@@ -131,6 +132,7 @@ class _Mirror:
         self._account_for_absent([k for uri, k in known.items() if uri not in self.files])
 
         self._record()
+        self.plan.report.unchanged = self.unchanged
         return self.plan
 
     def _record(self) -> None:
@@ -143,13 +145,10 @@ class _Mirror:
             urgency = options.backfill, options.correlation
             ledger.mark_due(connection, self.tenant, self.tenant_id, self.changed, *urgency)
 
-    def _roles_of(self, uri: str) -> Roles:
-        return self.share.roles[uri] if uri in self.share.roles else self.sources.roles_of(uri)
-
     def _save_source(self, uri: str, roles: Sequence[str] | None) -> None:
         stored = None if roles is None else sorted(set(roles))
         if uri not in self.sources.roles or self.sources.roles[uri] != stored:
-            self.sources.roles[uri] = stored
+            self.sources.put(uri, stored)
             ledger.save_source(self.connection, self.tenant_id, uri, stored)
 
     def _register_sources(self) -> None:
@@ -181,18 +180,19 @@ class _Mirror:
             return self._skip(uri, f"docmill does not read {suffix or 'such'} files.")
         if known and known.removed:
             return self._skip(uri, "It was removed with `rm`; `ingest --restore` brings it back.")
-        name, roles = self.sources.name(uri), self._roles_of(uri)
-        sighting = Sighting(uri, name, *entry[:3], roles)
+        owner, roles = self.sources.standing(uri)
+        name, roles = objects.name_below(owner, uri), self.share.roles.get(uri, roles)
+        seen = uri, name, entry.size, entry.fingerprint, entry.settled
         if known is None or self._is_due(known, entry):
-            self.changed.append(sighting)
+            self.changed.append(Sighting(*seen, roles))
             self.plan.due.add(uri)
             return None
-        if sighting != (*known[:5], known.wanted_roles):
+        if seen != known[:5] or roles != known.wanted_roles:
             # Only a finished version's hash was compared, so only that can settle a fingerprint.
             settled = entry.settled if _finished(known) else known.settled
-            self.restated.append(sighting._replace(settled=settled))
+            self.restated.append(Sighting(*seen[:4], settled, roles))
         if known.status == "PROCESSED":
-            self.plan.report.unchanged += 1
+            self.unchanged += 1
         elif known.status == "FAILED":
             self.plan.report.failures.append(Problem(document=name, cause=known.error or ""))
         else:
@@ -223,12 +223,9 @@ class _Mirror:
     def _account_for_absent(self, absent: list[Known]) -> None:
         if not absent:
             return
-        filled = {
-            source
-            for uri in self.share.present
-            if is_supported(objects.suffix_of(uri))
-            for source in self.sources.enclosing(uri)
-        }
+        readable = (uri for uri in self.share.present if is_supported(objects.suffix_of(uri)))
+        places = {place_of(self.sources.roles, uri) for uri in readable}
+        filled = {source for place in places for source in self.sources.enclosing(place)}
         for known in absent:
             document = ledger.document_id(self.tenant, known.uri)
             if self._has_left(known.uri, filled):
@@ -236,7 +233,8 @@ class _Mirror:
                 self.plan.report.removed += not known.removed
             elif not known.removed:
                 self.plan.report.withheld += 1
-                if (roles := self._roles_of(known.uri)) != known.wanted_roles:
+                roles = self.share.roles.get(known.uri, self.sources.roles_of(known.uri))
+                if roles != known.wanted_roles:
                     self.restricted[document] = roles
 
     def _has_left(self, uri: str, filled: set[str]) -> bool:

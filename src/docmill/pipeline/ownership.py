@@ -10,7 +10,7 @@ from docmill.db.connection import Connection
 from docmill.db.ledger import Roles
 from docmill.errors import UsageError
 from docmill.names import checked, checked_roles
-from docmill.pipeline.sources import enclosing
+from docmill.pipeline.sources import enclosing, place_of
 from docmill.runtime import Runtime
 from docmill.settings import SourceSettings
 from docmill.storage import objects
@@ -35,12 +35,16 @@ class Owners:
         self.stated = [*filter(has_rules, given), *configured(runtime)]
         self.configured = {source.uri: source for source in [*remembered, *self.stated]}
         self.given = {source.uri: source for source in given}
+        self._named = {*self.configured, *self.given}
+        self._owners: dict[str, SourceSettings | None] = {}
 
     def configured_for(self, uri: str) -> SourceSettings | None:
         return _nearest(self.configured, uri)
 
     def of(self, uri: str) -> SourceSettings | None:
-        return self.configured_for(uri) or _nearest(self.given, uri)
+        if (place := place_of(self._named, uri)) not in self._owners:
+            self._owners[place] = self.configured_for(place) or _nearest(self.given, place)
+        return self._owners[place]
 
     def remember(self, connection: Connection) -> None:
         for source in self.stated:

@@ -1,7 +1,6 @@
 """Which source owns a file, and so what it is called and who may read it."""
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
 
 from docmill.db.ledger import Known, Roles
 from docmill.storage import folder, objects
@@ -18,25 +17,45 @@ def enclosing(sources: Container[str], uri: str) -> Iterator[str]:
             yield uri[: end + 1]
 
 
-@dataclass
+def place_of(sources: Container[str], uri: str) -> str:
+    """A URI with the same enclosing sources. A folder's files share it, so answers can be kept."""
+    return uri if uri in sources else uri[: uri.rfind("/") + 1]
+
+
 class Sources:
-    roles: dict[str, list[str] | None]
-    """By URI. None follows the enclosing source, and an empty list means the whole tenant."""
+    def __init__(self, roles: dict[str, Roles]) -> None:
+        self._roles = roles
+        self._standings: dict[str, tuple[str, Roles]] = {}
+
+    @property
+    def roles(self) -> Mapping[str, Roles]:
+        """By URI. None follows the enclosing source, and an empty list means the whole tenant."""
+        return self._roles
+
+    def put(self, uri: str, roles: Roles) -> None:
+        self._roles[uri] = roles
+        self._standings.clear()
 
     def enclosing(self, uri: str) -> Iterator[str]:
-        return enclosing(self.roles, uri)
+        return enclosing(self._roles, uri)
+
+    def standing(self, uri: str) -> tuple[str, Roles]:
+        """The source that owns it, and who may read it."""
+        place = place_of(self._roles, uri)
+        if place not in self._standings:
+            around = list(self.enclosing(place))
+            stated = (self._roles[source] for source in around if self._roles[source] is not None)
+            self._standings[place] = around[0], next(stated, None) or None
+        return self._standings[place]
 
     def owner(self, uri: str) -> str:
-        return next(self.enclosing(uri))
+        return self.standing(uri)[0]
 
     def name(self, uri: str) -> str:
         return objects.name_below(self.owner(uri), uri)
 
     def roles_of(self, uri: str) -> Roles:
-        for source in self.enclosing(uri):
-            if (roles := self.roles[source]) is not None:
-                return roles or None
-        return None
+        return self.standing(uri)[1]
 
     def vanished(self) -> list[str]:
         """Restricted folders that are no longer at their path."""

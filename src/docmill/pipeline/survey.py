@@ -73,10 +73,12 @@ class _Survey:
         self.files = {uri: e for listing in listings for uri, e in listing.files.items()}
         self.doubted = {listing.root for listing in listings if listing.unreadable}
         self.denied: dict[str, str] = {}
+        self.ruled = any(map(ownership.has_rules, self.owners.configured.values()))
+        """Whether any source has rules. Most have none, and asking for each file is slow."""
         self.known: dict[str, dict[str, Known]] = defaultdict(dict)
         """By URI and then tenant, for the tenants that these sources speak for."""
         for tenant, known in ledger.known_to_all(connection, roots):
-            if self.owners.configured_for(known.uri) or self.owner(known.uri).tenant == tenant:
+            if self.owner(known.uri).tenant == tenant or self.owners.configured_for(known.uri):
                 self.known[known.uri][tenant] = known
         self.shares: dict[str, Share] = {}
 
@@ -104,22 +106,25 @@ class _Survey:
                 self._share(source.tenant)
         placed = {uri: self._place(uri, entry) for uri, entry in self.files.items()}
         for uri, holders in self.known.items():
-            source = self.owner(uri)
             for tenant, known in holders.items():
                 share = self._share(tenant)
                 share.known[uri] = known
-                if uri in placed and uri in self.denied and ownership.reads_metadata(source):
+                if (
+                    uri in self.denied
+                    and uri in placed
+                    and ownership.reads_metadata(self.owner(uri))
+                ):
                     share.roles[uri] = []  # it has changed, and its roles cannot be read
                 elif placed.get(uri, tenant) != tenant:
                     share.departed.add(uri)
-                elif ownership.finds_roles(source):
+                elif self.ruled and ownership.finds_roles(self.owner(uri)):
                     share.roles.setdefault(uri, known.wanted_roles)
         self._report_what_was_passed_over()
         return self.shares
 
     def _is_uncertain(self, uri: str) -> bool:
         entry, holders = self.files[uri], self.known.get(uri, {}).values()
-        if not ownership.reads_metadata(source := self.owner(uri)):
+        if not (self.ruled and ownership.reads_metadata(source := self.owner(uri))):
             return any(known.fingerprint != entry.fingerprint for known in holders)
         trusted = [k.fingerprint for k in holders if k.settled]
         return is_supported(objects.suffix_of(uri)) and trusted != [_fingerprint(source, entry)]
@@ -142,7 +147,7 @@ class _Survey:
         if source.claim_checks:
             return None
         tenant = source.tenant
-        if ownership.has_rules(source) and is_supported(objects.suffix_of(uri)):
+        if self.ruled and ownership.has_rules(source) and is_supported(objects.suffix_of(uri)):
             try:
                 tenant, roles = self._audience(source, uri, entry)
             except UsageError as error:
