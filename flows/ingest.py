@@ -55,6 +55,10 @@ def ingest(
     return conclude(run, paused)
 
 
+# Its parameters are plain JSON already, and Prefect's encoder would import FastAPI.
+ingest.serialize_parameters = dict  # type: ignore[assignment]
+
+
 def process(run: IngestRun, group: list[Job]) -> None:
     for step in parse, extract, check, describe, translate, embed, derive, summarize:
         group = step(run, group)

@@ -107,7 +107,8 @@ def _graph_statements(connection: Connection, generation: Generation) -> Iterato
         "dimensions": sql.Literal(dimensions),
         "memory": sql.Literal(f"{min(megabytes, LARGEST_BUILD_MB)}MB"),
     }
-    statements = ["SET maintenance_work_mem = {memory}"]
+    # Postgres judges by a table's size whether to share out a build, which suits cheaper indexes.
+    statements = ["SET maintenance_work_mem = {memory}", "SET min_parallel_table_scan_size = 16"]
     if version < SAFE_PARALLEL_BUILD:
         statements.append("SET max_parallel_maintenance_workers = 0")
     if version < SAFE_VACUUM:
@@ -117,6 +118,7 @@ def _graph_statements(connection: Connection, generation: Generation) -> Iterato
         "CREATE INDEX CONCURRENTLY {graph} ON {table} USING hnsw "
         f"((embedding::halfvec({{dimensions}})) halfvec_cosine_ops) WITH ({HNSW_OPTIONS})",
         "RESET maintenance_work_mem",
+        "RESET min_parallel_table_scan_size",
     ]
     return (sql.SQL(statement).format(**names) for statement in statements)
 
