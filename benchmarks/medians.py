@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from benchmarks.job import Result
 
 BASELINE = "docmill"
+COSTS = ("wall_seconds", "cpu_seconds", "peak_mb")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Figure:
 
 
 def record(file: Path, workload: str, result: Result) -> None:
-    cost = {name: round(value, 3) for name, value in asdict(result.cost).items()}
+    cost = {name: round(getattr(result.cost, name), 3) for name in COSTS}
     run = {"workload": workload, "name": result.name, **cost, "rows": result.rows}
     runs = [*(json.loads(file.read_text()) if file.exists() else []), run]
     draft = file.with_name(f"{file.name}.new")
@@ -80,5 +81,5 @@ def tables(workloads: dict[str, list[Figure]]) -> str:
 
 
 def _figure(name: str, runs: list[Any]) -> Figure:
-    cpu, peak = (median(run[key] for run in runs) for key in ("cpu_seconds", "peak_mb"))
-    return Figure(name, [run["wall_seconds"] for run in runs], cpu, peak, runs[-1]["rows"])
+    walls, cpus, peaks = ([run[cost] for run in runs] for cost in COSTS)
+    return Figure(name, walls, median(cpus), median(peaks), runs[-1]["rows"])

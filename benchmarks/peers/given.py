@@ -46,6 +46,5 @@ def _tokenizer() -> Any:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(f"{LOCAL_FOLDER}/tokenizer.json")
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
+    # LiteLLM holds CocoIndex's environment at a version that needs no compiling.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

@@ -77,9 +77,7 @@ class Peer:
             rows = database.execute(f"{self.rows_query} WHERE embedding IS NOT NULL").fetchall()
         job.check(self.name, len({file for file, _ in rows}), job.graphs(DATABASE))
         if not job.remote:
-            tokenizer = Tokenizer.from_file(str(_model(job) / "tokenizer.json"))
-            tokenizer.no_truncation()
-            tokenizer.no_padding()
+            tokenizer = Tokenizer.from_file(str(_model(job) / "tokenizer.json")).compile()
             if cut := sum(len(tokenizer.encode(text).ids) > MODEL_TOKENS for _, text in rows):
                 print(f"{self.name}: the model cut {cut} chunks short.", file=sys.stderr)
         return len(rows)
@@ -128,6 +126,11 @@ def _lay_out_for_fastembed(repository: str, folder: Path) -> None:
     """Full-precision weights, as fastembed ships them, cut at the length that docmill reads."""
     hub.download(repository, folder, MODEL_FILES.intersection)
     (folder / "onnx" / "model.onnx").rename(folder / "model.onnx")
-    config = folder / "tokenizer_config.json"
-    settings = json.loads(config.read_text())
-    config.write_text(json.dumps({**settings, "model_max_length": MODEL_TOKENS}))
+    changes: dict[str, dict[str, int | None]] = {
+        "tokenizer_config.json": {"model_max_length": MODEL_TOKENS},
+        # So that it can count tokens too. fastembed sets both of these for itself.
+        "tokenizer.json": {"truncation": None, "padding": None},
+    }
+    for name, change in changes.items():
+        file = folder / name
+        file.write_text(json.dumps(json.loads(file.read_bytes()) | change))
