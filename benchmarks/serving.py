@@ -12,7 +12,7 @@ import psutil
 from docmill import Docmill
 from docmill.db import keys
 from docmill.runtime import Runtime
-from tests.support.object_stores import free_port
+from tests.support.processes import free_ports
 
 DOCUMENTS = "/api/v1/documents"
 FINISHED = ("PROCESSED", "FAILED")
@@ -23,7 +23,7 @@ class Server:
     """It takes its settings from the environment, and stops the embedded services at its end."""
 
     def __init__(self) -> None:
-        self._port = free_port()
+        [self._port] = free_ports(1)
         self.url = f"http://127.0.0.1:{self._port}"
         self._mill = Docmill()
         self._runtime = Runtime(self._mill.settings)

@@ -2,16 +2,6 @@ from docmill.digest import digest
 from docmill.pipeline import intake
 
 
-def traces(site, word):
-    """The tables and stored files that hold this word."""
-    tables = site.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'docmill'")
-    query = "SELECT 1 FROM docmill.{} t WHERE t::text ILIKE %s"
-    files = [path for path in (site.folder.parent / "store").rglob("*") if path.is_file()]
-    return [table for (table,) in tables if site.sql(query.format(table), [f"%{word}%"])] + [
-        path.name for path in files if word in path.read_text().lower()
-    ]
-
-
 def test_a_purge_erases_every_version_and_spares_what_is_shared(site, configure):
     site.write("secret.md", "Pelican.")
     site.write("copy.md", "Stork.")
@@ -21,15 +11,15 @@ def test_a_purge_erases_every_version_and_spares_what_is_shared(site, configure)
     site.ingest()
     (site.folder / "copy.md").unlink()
     site.ingest()
-    assert {"blocks", "postings"} <= set(traces(site, "heron")) and traces(site, "pelican")
+    assert {"blocks", "postings"} <= set(site.traces("heron")) and site.traces("pelican")
 
     assert site.mill.purge("secret.md", "copy.md") == ["copy.md", "secret.md"]
-    assert traces(site, "pelican") + traces(site, "heron") + traces(site, "copy.md") == []
+    assert site.traces("pelican") + site.traces("heron") + site.traces("copy.md") == []
     counts = [site.sql(f"SELECT count(*) FROM docmill.{t}")[0][0] for t in ("vectors", "versions")]
     assert counts == [1, 1]
     assert site.sql("SELECT count(DISTINCT document_id) FROM docmill.timeline") == [(1,)]
     assert not list(site.folder.parent.glob("store/*/results/*"))
-    assert any(trace.endswith(".ir.json") for trace in traces(site, "stork"))
+    assert any(trace.endswith(".ir.json") for trace in site.traces("stork"))
     assert (site.ingest().skipped, site.found("Stork")) == (1, ["kept.md"])
     assert site.ingest(restore=True).indexed == 1
     assert site.found("Heron") == ["secret.md"]
@@ -46,5 +36,5 @@ def test_purging_a_tenant_erases_its_uploads_and_leaves_other_tenants(site, conf
     assert site.command("rm", "--purge", "--all").returncode == 2
     reply = site.json("rm", "--purge", "--all", "--tenant", "acme")
     assert reply == (0, {"removed": ["a.md", "report.md"]})
-    assert traces(site, "pelican") + traces(site, "heron") == []
+    assert site.traces("pelican") + site.traces("heron") == []
     assert list(site.documents(tenant="zeta")) == ["report.md"]

@@ -7,7 +7,7 @@ import pytest
 from docmill.errors import DocumentFault, Outage, Refused, TooLarge, UsageError
 from docmill.storage import objects
 from docmill.storage.store import Store
-from tests.support.object_stores import free_port
+from tests.support.processes import free_ports
 
 KEYS = ["a b+c%20d.md", "é/ü?#&=.md", "100%.md", "deep/er/{x}[1].md"]
 
@@ -76,7 +76,7 @@ def test_a_failing_service_is_never_a_documents_fault(bucket, container, monkeyp
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     with pytest.raises(Refused):
         objects.read(uri, 1)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_ports(1)[0]}")
     with pytest.raises(Outage):
         objects.sha256(uri, 1)
 

@@ -69,5 +69,10 @@ def test_a_model_writes_once_and_its_failure_leaves_a_flag(site, monkeypatch):
         assert "$999" not in str(chat.chats[-1]) and "$999" not in answer.answer
         assert "$480,000" in answer.answer
 
-        mill.rm("rfp.md", "copy.md")
+        mill.rm("copy.md")
+        assert {h.document for h in mill.search(QUESTION, types=["derived"]).hits} == {"rfp.md"}
+        assert "blocks" in site.traces("$999")
+        mill.purge("rfp.md", "copy.md")
         assert not mill.search(QUESTION, types=["derived"]).hits
+        assert site.traces("$999") + site.traces("$480,000") == []
+        assert site.sql("SELECT count(*) FROM docmill.vectors") == [(0,)]

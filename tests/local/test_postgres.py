@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from docmill.errors import Outage, Refused
-from docmill.local import conda, daemon, postgres, services
+from docmill.local import conda, daemon, postgres, prefect_server, services
 from docmill.local.daemon import wait_until
 from docmill.local.home import prepare
 
@@ -97,7 +97,7 @@ def test_a_reused_pid_is_neither_trusted_nor_signalled(home):
         postgres.socket_folder(home).mkdir(mode=0o700)
         for file, rest in zip(stale, contents, strict=True):
             file.write_text(f"{bystander.pid}\n{rest}")
-        assert services.states(home) == {"postgres": False, "prefect": False}
+        assert not postgres.running(home)
         assert services.stop(home) == []
         assert ask(home, "SELECT answer FROM kept") == (42,)
         assert bystander.poll() is None
@@ -108,7 +108,7 @@ def test_it_outlives_ctrl_c_in_the_command_that_started_it(home):
     starter = command(home, then="import os; sys.stdout.flush(); os.killpg(0, 2)")
     assert "dbname=docmill" in starter.communicate(timeout=120)[0]
     assert starter.returncode == -signal.SIGINT
-    assert services.states(home)["postgres"]
+    assert postgres.running(home)
 
 
 def test_a_failed_start_points_at_the_log(home):
@@ -164,7 +164,8 @@ def test_a_package_that_cannot_be_had_is_named(make_home):
 
 def test_looking_at_or_stopping_an_absent_home_creates_nothing(tmp_path):
     assert services.stop(tmp_path / "absent") == []
-    assert not any(services.states(tmp_path / "absent").values())
+    assert not postgres.running(tmp_path / "absent")
+    assert not prefect_server.running(tmp_path / "absent")
     assert not list(tmp_path.iterdir())
 
 

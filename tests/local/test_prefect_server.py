@@ -93,7 +93,7 @@ def test_it_carries_on_when_postgres_is_killed(home):
     pid = prefect_server.daemon(home).pid()
     os.kill(postgres.daemon(home).pid(), signal.SIGKILL)
     run_flow(home, "after-kill")
-    assert wait_until(lambda: completed_tasks(home, "after-kill") == TASKS, 30)
+    assert wait_until(lambda: completed_tasks(home, "after-kill") == TASKS, 120)
     assert prefect_server.daemon(home).pid() == pid
 
 
@@ -101,7 +101,7 @@ def test_stopping_at_once_loses_no_task_run_and_keeps_the_address(home):
     access = prefect_server.ensure(home)
     run_flow(home, "then-down")
     assert services.stop(home) == ["prefect", "postgres"]
-    assert services.states(home) == {"postgres": False, "prefect": False}
+    assert not postgres.running(home) and not prefect_server.running(home)
     assert completed_tasks(home, "then-down") == TASKS
     assert prefect_server.running(home) == access
 

@@ -57,6 +57,18 @@ def test_a_folder_is_a_bundle(site):
     }
     assert RATE not in cited(documents=["early/rfp.md"])
 
+    moved = RFP.replace("## 1. Scope", "## Preface\n\nBids are due in May.\n\n## 1. Scope")
+    site.write("early/rfp.md", moved.replace("Attachment D", "Attachment E"))
+    for change in site.ingest, lambda: site.mill.migrate(dimensions=384):
+        change()
+        assert flagged("early/rfp.md") == ["Attachment E"]
+        rfp = site.mill.show("early/rfp.md").blocks
+        assert targets(rfp)["Attachment B"] == [("early/Attachment_B_Pricing.txt",)]
+        for blocks in rfp, site.mill.show("Attachment_B_Pricing.txt").blocks:
+            assert targets(blocks)["Section 2"] == [("early/rfp.md", "2. Timetable")]
+    [tenant] = site.mill.migrate(action="status").tenants
+    assert {g.state: g.dimensions for g in tenant.generations}["active"] == 384
+
     site.mill.rm("late/rates.md")
     assert flagged("late/rfp.md") == ["Attachment B", "Attachment D"]
     site.mill.purge("early/rfp.md")

@@ -4,17 +4,15 @@ import base64
 import os
 import secrets
 import shutil
-import socket
 import subprocess
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
+from filelock import FileLock
 
 from docmill.local import conda
-from docmill.local.home import locked
-from tests.support.site import eventually
+from tests.support.processes import free_ports, serving
 
 USER, PASSWORD = "docmill", "only-for-tests"
 ACCOUNT_KEY = base64.b64encode(PASSWORD.encode()).decode()
@@ -52,37 +50,15 @@ class Container(Bucket):
         return self.uri + key
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def serving(command, port, folder, **variables):
-    def answers():
-        assert server.poll() is None, (folder / "log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with (folder / "log").open("w") as log:
-        options = {"cwd": folder, "env": os.environ | variables, "stdout": log, "stderr": log}
-        with subprocess.Popen(list(map(str, command)), **options) as server:
-            try:
-                eventually(answers)
-                yield f"http://127.0.0.1:{port}"
-            finally:
-                server.kill()
-
-
 @pytest.fixture(scope="session")
 def minio(shared_home, tmp_path_factory):
     """Its address."""
     program = conda.ensure(shared_home, "minio", ["minio-server"]) / "bin" / "minio"
-    folder, port = tmp_path_factory.mktemp("minio"), free_port()
+    folder, [port] = tmp_path_factory.mktemp("minio"), free_ports(1)
     command = [program, "server", "data", "--address", f"127.0.0.1:{port}", "--certs-dir", "certs"]
     variables = {"MINIO_ROOT_USER": USER, "MINIO_ROOT_PASSWORD": PASSWORD}
     variables |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
-    with serving(command, port, folder, **variables) as url:
+    with serving(command, port, folder / "log", os.environ | variables) as url:
         yield url
 
 
@@ -112,17 +88,19 @@ def azurite(shared_home, tmp_path_factory):
     path = os.environ["PATH"]
     if not shutil.which("npm"):
         path = f"{conda.ensure(shared_home, 'node', ['nodejs 22.*']) / 'bin'}{os.pathsep}{path}"
-    prefix = shared_home / "programs" / "azurite"
+    prefix = shared_home / "cache" / "azurite"  # which parallel processes share
+    prefix.mkdir(parents=True, exist_ok=True)
     program = prefix / "node_modules" / ".bin" / "azurite-blob"
-    with locked(shared_home, "install-azurite"):
+    with FileLock(prefix.with_suffix(".lock")):
         if not program.exists():
             quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
-            command = ["npm", "install", "--prefix", prefix, *quiet, "azurite@3"]
+            command = ["npm", "install", "--prefix", prefix.resolve(), *quiet, "azurite@3"]
             subprocess.run(command, env=os.environ | {"PATH": path}, check=True)
-    folder, port = tmp_path_factory.mktemp("azurite"), free_port()
+    folder, [port] = tmp_path_factory.mktemp("azurite"), free_ports(1)
     command = [program, "--blobHost", "127.0.0.1", "--blobPort", port, "--silent"]
     command += ["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck"]
-    with serving(command, port, folder, PATH=path, AZURITE_ACCOUNTS=f"{USER}:{ACCOUNT_KEY}") as url:
+    variables = {"PATH": path, "AZURITE_ACCOUNTS": f"{USER}:{ACCOUNT_KEY}"}
+    with serving(command, port, folder / "log", os.environ | variables) as url:
         yield f"AccountName={USER};AccountKey={ACCOUNT_KEY};BlobEndpoint={url}/{USER}"
 
 

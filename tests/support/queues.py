@@ -3,18 +3,14 @@
 import json
 import os
 import secrets
-import signal
-import socket
-import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
 from urllib.parse import quote_plus
 
 import boto3
 import pytest
 
 from docmill.local import conda
-from tests.support.site import eventually
+from tests.support.processes import free_ports, serving
 
 
 def notification(bucket, key, name="ObjectCreated:Put"):
@@ -22,39 +18,13 @@ def notification(bucket, key, name="ObjectCreated:Put"):
     return json.dumps({"Records": [{"eventSource": "aws:s3", "eventName": name, "s3": subject}]})
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in held]
-
-
-@contextmanager
-def serving(command, port, log, env=None):
-    def listening():
-        assert process.poll() is None, log.read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            command, env=env, cwd=log.parent, stdout=output, stderr=output, start_new_session=True
-        )
-    try:
-        eventually(listening)
-        yield
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
 @pytest.fixture(scope="session")
 def sqs(tmp_path_factory):
     [port] = free_ports(1)
     command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    with serving(command, port, tmp_path_factory.mktemp("moto") / "log"):
+    with serving(command, port, tmp_path_factory.mktemp("moto") / "log") as url:
         keys = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing"}
-        yield boto3.client("sqs", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", **keys)
+        yield boto3.client("sqs", "us-east-1", endpoint_url=url, **keys)
 
 
 class SqsQueue:

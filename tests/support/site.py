@@ -74,6 +74,15 @@ class Site(ExitStack):
             cursor = connection.execute(query, values)
             return cursor.fetchall() if cursor.description else None
 
+    def traces(self, word):
+        """The tables and stored files that hold this word, which is given in lower case."""
+        tables = self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'docmill'")
+        query = "SELECT 1 FROM docmill.{} t WHERE t::text ILIKE %s"
+        files = [path for path in (self.folder.parent / "store").rglob("*") if path.is_file()]
+        return [table for (table,) in tables if self.sql(query.format(table), [f"%{word}%"])] + [
+            path.name for path in files if word.encode() in path.read_bytes().lower()
+        ]
+
     def start(self, *arguments):
         """A command that the test may kill. It is killed anyway when the test ends."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -4,7 +4,7 @@ import signal
 import httpx
 
 from docmill.digest import digest
-from tests.support.queues import free_ports
+from tests.support.processes import free_ports
 from tests.support.site import eventually, prose
 
 

@@ -4,7 +4,8 @@ import pika
 import pytest
 
 from docmill.errors import Outage, Refused, UsageError
-from tests.support.queues import SqsQueue, free_ports, notification
+from tests.support.processes import free_ports
+from tests.support.queues import SqsQueue, notification
 from tests.support.site import eventually
 
 

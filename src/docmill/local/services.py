@@ -12,7 +12,3 @@ def stop(home: Path) -> list[str]:
     # Prefect goes first, while it can still write out the last runs.
     stops = {"prefect": prefect_server.stop, "postgres": postgres.stop}
     return [name for name, stop_service in stops.items() if stop_service(home)]
-
-
-def states(home: Path) -> dict[str, bool]:
-    return {"postgres": postgres.running(home), "prefect": prefect_server.running(home) is not None}
