@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from docmill.ir import Document, Element, Flag, Table
+from docmill.ir import Document, Element, Flag, Page, Table
 
 MOST_NAMED = 20
+LOW_CONFIDENCE = "low_ocr_confidence"
+READS_WELL = 0.75
+"""Below this confidence, other turns and scripts are tried, and then the page is flagged."""
 FEWEST_GUESSES = 3
 """A title and a stray line or two are no outline."""
 
@@ -18,6 +21,14 @@ def guessed_headings(guessed: int, total: int, sign: str) -> list[Flag]:
         return []
     detail = f"{guessed} of its {total} headings were told from the text by {sign} alone."
     return [Flag(kind="guessed_headings", detail=detail)]
+
+
+def badly_read(pages: Sequence[Page], reader: str) -> list[Flag]:
+    scored = [(page.number, page.ocr_confidence) for page in pages]
+    if numbers := [number for number, score in scored if score is not None and score < READS_WELL]:
+        detail = f"pages that {reader} read badly: {named(numbers)}"
+        return [Flag(kind=LOW_CONFIDENCE, detail=detail)]
+    return []
 
 
 def doubtful_merges(document: Document) -> list[Flag]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from docmill.parse.flags import READS_WELL
 from docmill.parse.ocr import ground, hocr, ink, tesseract, triage
-from docmill.parse.ocr.schedule import READS_WELL
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
 from docmill.settings import ParseOptions
 

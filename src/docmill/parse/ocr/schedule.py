@@ -7,11 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from docmill import ir, pulse
-from docmill.parse.flags import named
+from docmill.parse.flags import badly_read, named
 from docmill.parse.pdf.model import PageContent
 
-READS_WELL = 0.75
-"""Below this confidence, other turns and scripts are tried, and then the page is flagged."""
 LOOK_AHEAD = 50
 """Pages held while an earlier one is being read."""
 BEAT_SECONDS = 5
@@ -59,17 +57,10 @@ class Schedule:
                 element.boxes = [self._slanted(box, document) for box in element.boxes]
                 if table := element.table:
                     table.row_boxes = [self._slanted(box, document) for box in table.row_boxes]
-        doubtful = [
-            page.number
-            for page in document.pages
-            if page.ocr_confidence is not None and page.ocr_confidence < READS_WELL
-        ]
-        for kind, what, numbers in (
-            ("low_ocr_confidence", "pages that OCR read badly", doubtful),
-            ("image_section", "pages with text read from a pasted picture", self._sections),
-        ):
-            if numbers:
-                document.flags.append(ir.Flag(kind=kind, detail=f"{what}: {named(numbers)}"))
+        document.flags += badly_read(document.pages, "OCR")
+        if self._sections:
+            detail = f"pages with text read from a pasted picture: {named(self._sections)}"
+            document.flags.append(ir.Flag(kind="image_section", detail=detail))
         return document
 
     def _finished(self, page: PageContent | Future[Outcome]) -> PageContent:

@@ -5,14 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
 from operator import itemgetter
 
-from docmill.ir import Box, Document, Element, Flag, Page, Table
-from docmill.parse.flags import named
+from docmill.ir import Box, Document, Element, Page, Table
+from docmill.parse.flags import LOW_CONFIDENCE, READS_WELL, badly_read
 from docmill.parse.formats import PARSERS
-from docmill.parse.ocr.schedule import READS_WELL
 from docmill.parse.vendors.base import Partial
 from docmill.settings import ParseOptions
-
-LOW_CONFIDENCE = "low_ocr_confidence"
 
 
 def measure(data: bytes, suffix: str, options: ParseOptions) -> list[Page]:
@@ -84,13 +81,7 @@ def fit(read: Document, sent: Sequence[Page], title: str) -> None:
         page.model_copy(update={"ocr_confidence": theirs[number].ocr_confidence})
         for number, page in places.items()
     ]
-    if doubtful := [
-        page.number
-        for page in read.pages
-        if page.ocr_confidence is not None and page.ocr_confidence < READS_WELL
-    ]:
-        detail = f"pages that {title} read badly: {named(doubtful)}"
-        read.flags.append(Flag(kind=LOW_CONFIDENCE, detail=detail))
+    read.flags += badly_read(read.pages, title)
 
 
 def merge(own: Document, read: Document) -> Document:
