@@ -16,7 +16,7 @@ LARGEST_STEP = 6
 
 # A larger graph has more dead ends. At a million vectors, 80 finds three in four of the nearest.
 NARROWEST_SEARCH, WIDEST_SEARCH = 80, 1_000
-VECTORS_A_CANDIDATE = 1_400
+VECTORS_A_CANDIDATE = 1_600
 
 
 def breadth(view: View) -> int:
@@ -35,5 +35,8 @@ def nearest(
         found = [(at, similarity) for at, similarity in near if at < len(allowed) and allowed[at]]
         if len(found) >= count:
             return dict(sorted(found, key=lambda pair: (-pair[1], pair[0]))[:count])
-        vectors = int(vectors * min(LARGEST_STEP, SPARE * count / max(1, len(found))))
+        if vectors == most:
+            break
+        step = min(LARGEST_STEP, SPARE * count / max(1, len(found)))
+        vectors = min(most, int(vectors * step))
     return dict(reader.nearest_among(vector, np.flatnonzero(allowed).tolist(), count))

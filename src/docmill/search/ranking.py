@@ -6,6 +6,7 @@ one unit of log-odds.
 """
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from math import log
 
@@ -38,14 +39,19 @@ def rank(
 ) -> tuple[list[tuple[Passage, float]], dict[int, float]]:
     """The finalists with their points, and the cosines that were measured."""
     depth = max(k, CANDIDATES)
-    top_score = float(study.keywords.max()) or 1.0
-    points = study.view.by_position(study.document_points)
-    points += study.keywords * (KEYWORDS / top_score)
-    np.add.at(points, study.wanted_tables, np.float32(TABLE))
-    candidates = best_where(points, study.keywords > 0, 2 * depth)
-    cosines: dict[int, float] = {}
+    # Postgres walks the graph while this thread adds up the keywords.
+    with ThreadPoolExecutor(1) as beside:
+        near = beside.submit(_near, reader, study, vector, depth, ef_search) if vector else None
+        keywords = study.keywords()
+        top_score = float(keywords.max()) or 1.0
+        points = study.view.by_position(study.document_points)
+        points += keywords * (KEYWORDS / top_score)
+        np.add.at(points, study.wanted_tables, np.float32(TABLE))
+        candidates = best_where(points, keywords > 0, 2 * depth)
+    cosines = near.result() if near else {}
     if vector:
-        cosines, unrelated = _cosines(reader, study, vector, candidates, depth, ef_search)
+        measured, unrelated = _cosines(reader, study, vector, candidates)
+        cosines |= measured
         candidates = np.array(sorted(cosines), np.intp)
         above = np.array([cosines[at] for at in candidates.tolist()]) - unrelated
         points[candidates] += MEANING * above / max(above.max(initial=0), 1e-3)
@@ -69,19 +75,26 @@ def spread(scored: list[tuple[Passage, float]], study: Study) -> list[tuple[int,
     return sorted(ranked, key=lambda pair: -pair[1])
 
 
-def _cosines(
-    reader: Reader, study: Study, vector: str, candidates: Positions, depth: int, ef_search: int
-) -> tuple[dict[int, float], float]:
-    """Of the candidates and the nearest blocks; and of an unrelated one, which varies by model."""
+def _near(
+    reader: Reader, study: Study, vector: str, depth: int, ef_search: int
+) -> dict[int, float]:
+    """The cosines of the nearest blocks, and of the nearest in the likeliest documents."""
     view, allowed, points = study.view, study.allowed, study.document_points
     cosines = nearest(reader, view, vector, allowed, depth, ef_search)
     likely = allowed & view.by_position(points >= points.max() - LIKELY_POINTS)
     if np.count_nonzero(likely) < min(EXACT_BLOCKS + 1, np.count_nonzero(allowed)):
         cosines.update(reader.nearest_among(vector, np.flatnonzero(likely).tolist(), depth))
-    sample = view.unrelated
+    return cosines
+
+
+def _cosines(
+    reader: Reader, study: Study, vector: str, candidates: Positions
+) -> tuple[dict[int, float], float]:
+    """Of the candidates; and of an unrelated block, which varies by model."""
+    sample = study.view.unrelated
     others = [*sample, *candidates.tolist()]
     measured = dict(reader.nearest_among(vector, others, len(others)))
-    cosines.update((at, measured[at]) for at in candidates.tolist())
+    cosines = {at: measured[at] for at in candidates.tolist()}
     return cosines, float(np.mean([measured[at] for at in sample]))
 
 

@@ -9,7 +9,7 @@ from docmill.search.lists import Lists, Recent
 from docmill.search.request import Query
 from docmill.search.subject import find_subject, wanted_terms
 from docmill.search.terms import content_terms
-from docmill.search.view import Mask, View
+from docmill.search.view import Mask, Scores, View
 
 NAMING_WORD = 0.1
 """What a word that names the document still counts for within it."""
@@ -31,10 +31,15 @@ class Study:
         self.text, self.document_points = subject.rest, subject.points
         weights = dict.fromkeys(content_terms(query.text), NAMING_WORD)
         self.terms = [term for term in content_terms(self.text) if term in weights]
-        self.keywords = self.lists.bm25(weights | dict.fromkeys(self.terms, 1.0))
-        if self.allowed is not view.visible:
-            self.keywords *= self.allowed
+        self._weights = weights | dict.fromkeys(self.terms, 1.0)
         self.wanted_tables = self.lists.positions(TYPE + "table") if tables else np.empty(0, int)
+
+    def keywords(self) -> Scores:
+        """BM25 at each allowed position."""
+        scores = self.lists.bm25(self._weights)
+        if self.allowed is not self.view.visible:
+            scores *= self.allowed
+        return scores
 
     def _allowed(self, reader: Reader, query: Query) -> Mask:
         allowed = self.view.visible
