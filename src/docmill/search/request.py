@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from docmill.blocks import BlockType
 from docmill.errors import UsageError
 from docmill.names import checked, checked_roles
 
 Mode = Literal["hybrid", "vector", "keyword"]
-BlockType = Literal["prose", "table", "list", "figure", "derived"]
 
 MOST_HITS = 1_000
 MOST_NEIGHBOURS = 5

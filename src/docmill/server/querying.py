@@ -8,12 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from docmill.answer.ask import ask
 from docmill.answer.results import Answer
+from docmill.blocks import BlockType
 from docmill.db import queries
 from docmill.errors import DocmillError
 from docmill.results import SearchResult
 from docmill.runtime import Runtime
 from docmill.search.query import search
-from docmill.search.request import LONGEST_QUERY, MOST_HITS, MOST_NEIGHBOURS, BlockType, Mode, Query
+from docmill.search.request import LONGEST_QUERY, MOST_HITS, MOST_NEIGHBOURS, Mode, Query
 from docmill.server.auth import Reading, RuntimeDep
 
 log = logging.getLogger("docmill")
