@@ -52,10 +52,17 @@ class Database:
                 with suppress(psycopg.OperationalError):
                     connection.execute("")
                     return connection
-        # Prepared statements get generic plans, which lock every tenant's partitions.
-        connection = psycopg.connect(
-            self._address(), autocommit=True, prepare_threshold=None, connect_timeout=10
-        )
+        address = self._address()
+        try:
+            # Prepared statements get generic plans, which lock every tenant's partitions.
+            connection = psycopg.connect(
+                address, autocommit=True, prepare_threshold=None, connect_timeout=10
+            )
+        except psycopg.ProgrammingError:
+            # Its message quotes the address, which may hold a password.
+            raise Refused(
+                "DOCMILL_DATABASE_URL is malformed. Write it as postgresql://user:password@host/db."
+            ) from None
         if not self._migrated:
             migrate(connection)
             self._migrated = True
