@@ -4,7 +4,7 @@ import argparse
 import os
 import shutil
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import chart, docmill_run, medians
@@ -31,7 +31,8 @@ def main() -> None:
     documents = copy_sample(options.folder, options.sample, work / "benchmark-sample")
     os.chdir(work)
     try:
-        with remote_model() if options.embedder == "remote" else nullcontext({}) as remote:
+        with ExitStack() as stack:
+            remote = stack.enter_context(remote_model()) if options.embedder == "remote" else {}
             job = Job(documents, work, postgres.ensure(work / "home"), remote)
             workload = f"{label}, {job.files:,} files, {options.embedder} model"
             _compare(job, _chosen(options), options.runs, workload, results)

@@ -57,7 +57,8 @@ class Peer:
         job.recreate(DATABASE)
         with job.connect(DATABASE) as database:
             database.execute("CREATE EXTENSION vector")
-        command = [self._python(job), Path(__file__).with_name(self.script), *self.arguments]
+        script = Path(__file__).with_name(self.script)
+        command: list[str | Path] = [self._python(job), script, *self.arguments]
         env = {**_variables(job), "COCOINDEX_DB": str(state)}
         postgres = servers_in(job.home / "postgres")
         job.settle()
