@@ -9,11 +9,11 @@ from psycopg.rows import class_row
 from pydantic import BaseModel, Field
 
 from docmill.db.connection import Database
+from docmill.db.reports import flags
 
 State = Literal["PENDING_UPLOAD", "UPLOADED", "PROCESSING", "PROCESSED", "FAILED"]
 
-FLAGS = """coalesce(latest.flags, '[]')
-           || docmill.missing_references(%(generation)s, d.id, latest.reviews)"""
+FLAGS = flags("%(generation)s")
 
 RECORDS = f"""
     SELECT d.id, d.name AS title, d.status, d.roles, d.error, d.size, d.created_at, d.live_version,

@@ -10,18 +10,26 @@ from docmill.db.connection import Connection
 from docmill.errors import NotFound, UsageError
 from docmill.results import DocumentStatus, Version
 
-DOCUMENTS = """
+
+def flags(generation: str) -> str:
+    """SQL for the flags of the document `d`, whose latest version is `latest`."""
+    # Few documents want anything, and finding those is far cheaper than a call for each.
+    return f"""coalesce(latest.flags, '[]') || CASE
+        WHEN EXISTS (SELECT FROM docmill.wants WHERE document_id = d.id)
+        THEN docmill.missing_references({generation}, d.id, latest.reviews) ELSE '[]' END"""
+
+
+DOCUMENTS = f"""
     SELECT d.id, d.name AS document, d.uri, d.status, d.roles, d.error, d.attempts,
            d.latest_version AS version, d.live_version, d.removed IS NOT NULL AS removed,
-           coalesce(p.block_count, 0) AS blocks,
-           coalesce(v.flags, '[]')
-               || docmill.missing_references(t.active_generation, d.id, v.reviews) AS flags,
-           coalesce(v.checks, '{}') AS checks,
-           d.status = 'FAILED' AND v.dead_letter AS dead_letter,
-           d.status = 'PROCESSED' AND v.recipe <> %(recipe)s AS outdated
+           coalesce(p.block_count, 0) AS blocks, {flags("t.active_generation")} AS flags,
+           coalesce(latest.checks, '{{}}') AS checks,
+           d.status = 'FAILED' AND latest.dead_letter AS dead_letter,
+           d.status = 'PROCESSED' AND latest.recipe <> %(recipe)s AS outdated
     FROM docmill.tenants t
     JOIN docmill.documents d ON d.tenant_id = t.id
-    LEFT JOIN docmill.versions v ON (v.document_id, v.version) = (d.id, d.latest_version)
+    LEFT JOIN docmill.versions latest
+        ON (latest.document_id, latest.version) = (d.id, d.latest_version)
     LEFT JOIN docmill.placements p ON (p.generation_id, p.document_id) = (t.active_generation, d.id)
     WHERE t.name = %(tenant)s"""
 
@@ -30,9 +38,13 @@ def documents(
     connection: Connection, tenant: str, recipe: str, only: Sequence[UUID] | None = None
 ) -> list[DocumentStatus]:
     chosen = "" if only is None else "AND d.id = ANY (%(only)s)"
-    query = f"{DOCUMENTS} AND d.removed IS NULL {chosen} ORDER BY d.uri"
-    rows = _rows(connection, query, tenant=tenant, recipe=recipe, only=list(only or ()))
-    return [DocumentStatus(**row) for row in rows]
+    # As JSON, which pydantic reads several times faster than the driver reads the columns.
+    rows = connection.execute(
+        f"""SELECT row_to_json(found)::text
+            FROM ({DOCUMENTS} AND d.removed IS NULL {chosen}) found ORDER BY uri""",
+        {"tenant": tenant, "recipe": recipe, "only": list(only or ())},
+    )
+    return [DocumentStatus.model_validate_json(row) for (row,) in rows.fetchall()]
 
 
 def find(connection: Connection, tenant: str, recipe: str, name: str, uri: str) -> DocumentStatus:
