@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -146,6 +147,16 @@ def test_a_bad_key_is_the_systems_fault(server, read):
 @those_with_jobs
 def test_a_job_is_taken_up_after_a_restart(server, read):
     stop_while_it_waits(server, read)
+    assert_whole(read())
+    assert len(server.jobs) == 1
+
+
+@over([AzureStandIn])
+def test_scattered_errors_do_not_end_a_long_job(server, read):
+    answer, polls, server.polls_needed = server.answer, count(), 8
+    server.answer = lambda request: (
+        (500, {}) if request.method == "GET" and next(polls) % 2 else answer(request)
+    )
     assert_whole(read())
     assert len(server.jobs) == 1
 

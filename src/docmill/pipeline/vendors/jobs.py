@@ -96,9 +96,15 @@ class Errand:
 
     def _await(self, vendor: Vendor, job: str) -> Answer | None:
         deadline, pause = time.monotonic() + LONGEST_JOB_HOURS * 3600, self.retry_seconds
+        unanswered = 0  # in a row: a long job is not given up for faults that were far apart
         while self._is_wanted():
-            if (answer := self._ask(vendor, partial(vendor.poll, job))) is not None:
-                return answer
+            try:
+                if (answer := self._ask(vendor, partial(vendor.poll, job))) is not None:
+                    return answer
+                unanswered = 0
+            except PassingFault as fault:
+                if isinstance(fault, Forgotten) or (unanswered := unanswered + 1) > RETRIES:
+                    raise
             if time.monotonic() > deadline:
                 raise DocumentFault(f"{vendor.title} did not finish in {LONGEST_JOB_HOURS} hours.")
             pause = self._pause(pause)
