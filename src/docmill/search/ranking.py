@@ -82,7 +82,8 @@ def _near(
     view, allowed, points = study.view, study.allowed, study.document_points
     cosines = nearest(reader, view, vector, allowed, depth, ef_search)
     likely = allowed & view.by_position(points >= points.max() - LIKELY_POINTS)
-    if np.count_nonzero(likely) < min(EXACT_BLOCKS + 1, np.count_nonzero(allowed)):
+    blocks = np.count_nonzero(likely)
+    if blocks <= EXACT_BLOCKS and blocks < np.count_nonzero(allowed):
         cosines.update(reader.nearest_among(vector, np.flatnonzero(likely).tolist(), depth))
     return cosines
 
