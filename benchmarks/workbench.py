@@ -9,7 +9,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -88,12 +88,12 @@ def workbench(given: argparse.Namespace) -> Iterator[Workbench]:
     os.chdir(bench.work)  # away from any docmill.toml
     for name in [name for name in os.environ if name.startswith(("DOCMILL_", "PREFECT_API_"))]:
         del os.environ[name]
-    with remote_model(DIMENSIONS) if given.embedder == "remote" else nullcontext({}) as model:
-        os.environ.update(model, DOCMILL_HOME=str(bench.home))
-        try:
-            yield bench
-        finally:
-            docmill("down")
+    os.environ["DOCMILL_HOME"] = str(bench.home)
+    with ExitStack() as stack:
+        if given.embedder == "remote":
+            os.environ.update(stack.enter_context(remote_model(DIMENSIONS)))
+        stack.callback(docmill, "down")
+        yield bench
 
 
 def docmill(*arguments: str | Path) -> tuple[float, Any]:
