@@ -72,7 +72,8 @@ def unchanged(collection: Collection) -> list[Row]:
 
 
 def changed(collection: Collection) -> list[Row]:
-    searchable, whole = [], []
+    searchable: list[float] = []
+    whole = []
     with ThreadPoolExecutor(1) as background:
         for file in _files_to_change(collection):
             with _changing(collection, file, searchable) as wait:
