@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,12 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         """A row of unit length for each text, from one attempt. Safe to call from any thread."""
+
+
+@runtime_checkable
+class Preparing(Protocol):
+    def prepare(self) -> object:
+        """Loads what the first `embed` would, and sends nothing."""
 
 
 class Throttled(Outage):

@@ -40,13 +40,15 @@ class LocalEmbedder:
         self._networks: dict[int, _Network] = {}
         self._query_threads = min(settings.workers, 2)
 
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
-        # Threads that each run a text do more in all, but someone is waiting for a query.
-        threads = self._query_threads if query else 1
+    def prepare(self, threads: int = 1) -> "_Network":
         with self._loading:
             if threads not in self._networks:
                 self._networks[threads] = _Network(self._model, threads)
-        network = self._networks[threads]
+            return self._networks[threads]
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        # Threads that each run a text do more in all, but someone is waiting for a query.
+        network = self.prepare(self._query_threads if query else 1)
         rows = [self._shorten(self._vector(network, text, query)) for text in texts]
         return unit_vectors(rows, len(texts))
 

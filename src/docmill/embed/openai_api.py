@@ -18,6 +18,7 @@ from docmill.settings import Settings
 
 if TYPE_CHECKING:
     import openai
+    from openai.resources import EmbeddingsWithRawResponse
 
 _INPUT_TOKENS = 8_191
 _REQUEST_TEXTS = 2_048
@@ -38,6 +39,15 @@ class OpenAIEmbedder:
         self._connecting = threading.Lock()
         self._client: openai.OpenAI | None = None
 
+    def prepare(self) -> EmbeddingsWithRawResponse:
+        import openai
+
+        with self._connecting:
+            self._client = self._client or self._connect().with_options(
+                max_retries=0, timeout=openai.Timeout(_REQUEST_SECONDS, connect=_CONNECT_SECONDS)
+            )
+            return self._client.embeddings.with_raw_response
+
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         import openai
 
@@ -45,13 +55,10 @@ class OpenAIEmbedder:
 
         if not texts:
             return unit_vectors([], 0)
-        with self._connecting:
-            client = self._client = self._client or self._connect().with_options(
-                max_retries=0, timeout=openai.Timeout(_REQUEST_SECONDS, connect=_CONNECT_SECONDS)
-            )
+        embeddings = self.prepare()
         try:
             # The SDK's own parsing would build a Python float for every number.
-            response = client.embeddings.with_raw_response.create(
+            response = embeddings.create(
                 model=self._name,
                 input=[self.tokenizer.fit_query(text) if query else text for text in texts],
                 dimensions=self._dimensions or openai.omit,

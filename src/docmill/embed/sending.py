@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from docmill.embed.base import BadVectors, Embedder, ServerFailed, Throttled, Vectors
+from docmill.embed.base import BadVectors, Embedder, Preparing, ServerFailed, Throttled, Vectors
 from docmill.embed.batching import batches
 from docmill.errors import DocumentFault, Outage, PassingFault
 from docmill.observe.latency import EMBEDDINGS
@@ -57,6 +57,11 @@ class Sender:
         self._calls: set[_Call] = set()
         self._closed = False
         self._resume_at = self._last_success = time.monotonic()
+
+    def prepare(self) -> None:
+        """In the background, while files are parsed. The first request meets any fault again."""
+        if isinstance(self._embedder, Preparing):
+            self._pool.submit(self._embedder.prepare)
 
     def send(self, texts: Sequence[str]) -> Iterator[Batch]:
         """Yields indices and their vectors as batches finish. A failure is raised after them."""

@@ -121,6 +121,7 @@ class Run(ABC):
         with self._lock:
             if generation.id not in self._targets:
                 self._targets[generation.id] = Target(self.runtime, generation, self.gates)
+                self._targets[generation.id].sender.prepare()
             return self._targets[generation.id]
 
     def sift(self, jobs: Sequence[Job], verdicts: Verdicts) -> list[Job]:

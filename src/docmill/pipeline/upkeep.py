@@ -14,7 +14,7 @@ log = logging.getLogger("docmill")
 # Merging only segments of like size rewrites each entry a logarithmic number of times.
 SEGMENTS_A_TIER = 24
 TIER_RATIO = 16
-ANALYZE_FROM_TEXTS = 1_000
+ANALYZE_FROM_TEXTS = 300
 
 
 def tidy(runtime: Runtime, generation: Generation, embedded: int) -> None:
