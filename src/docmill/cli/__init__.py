@@ -15,6 +15,7 @@ def main() -> None:
     # Imports make many lasting objects, which the collector would scan again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as NumPy loads
     from docmill.cli.commands import app
     from docmill.cli.terminal import show_logs, tell
 
