@@ -60,6 +60,16 @@ def half_hidden(runtime: Runtime, generation: Generation) -> Iterator[None]:
         set_roles(runtime, generation, None)
 
 
+def read_into_memory(runtime: Runtime) -> None:
+    """Into the system's cache, where a server in use has its index. Postgres's own is left be."""
+    with runtime.database.connection() as db:
+        db.execute("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+        db.execute(
+            """SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relkind IN ('r', 'i', 't')
+               AND relnamespace::regnamespace::text IN ('docmill', 'pg_toast')"""
+        )
+
+
 def print_sizes(runtime: Runtime, generation: Generation, blocks: int) -> None:
     vectors = f"docmill.vectors_{generation.space_id}"
     with runtime.database.connection() as db:
@@ -94,6 +104,8 @@ def main() -> None:
             generation = generations.active(db, tenant)
         generation = generation or grow(runtime, options.seed_tenant, tenant, options.blocks)
         cosines = exact_cosines(runtime, generation, questions, options.blocks)
+
+        read_into_memory(runtime)
 
         def measure(name: str, passing: NDArray[np.bool_], path: str | None = None) -> None:
             """Each row has a new client, which has seen none of the questions."""

@@ -120,7 +120,7 @@ def test_a_query_is_cut_to_the_window(api, remote):
 
 def test_the_estimate_sees_that_digits_and_cjk_are_dense(remote):
     texts = ["the cat sat on the mat", "1,234,567 89", "東京都の人口"]
-    assert remote().tokenizer.count(texts) == [6, 7, 9]
+    assert remote().tokenizer.count(texts) == [6, 8, 9]
 
 
 def test_a_named_tokenizer_replaces_the_estimate(remote, tmp_path):

@@ -61,7 +61,7 @@ def test_callers_share_the_allowed_concurrency(api, sender):
 
     shared = sender(3, gate=gate)
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda _: list(shared.send(blocks(60))), range(2)))
+        list(pool.map(lambda _: list(shared.send(blocks(360))), range(2)))
     assert (len(api.requests), api.peak_concurrency) == (6, 3)
 
 
@@ -100,7 +100,7 @@ def test_throttling_holds_every_caller_off_until_close_wakes_them(api, sender, c
 
 def test_what_was_paid_for_arrives_before_a_failure(api, sender):
     api.poison = "block0 "
-    texts, stored = blocks(60), []
+    texts, stored = blocks(480), []
     with pytest.raises(PassingFault):
         for indices, _ in sender().send(texts):
             stored += [texts[index] for index in indices]
@@ -128,6 +128,6 @@ def test_a_refusal_stops_the_batches_behind_it(api, sender):
 
 def test_throttled_batches_are_sent_again_whole(api, sender):
     api.fail_next(429, headers={"Retry-After": "0.1"})
-    texts = blocks(60)
+    texts = blocks(480)
     assert sum(len(indices) for indices, _ in sender().send(texts)) == len(texts)
     assert (len(api.requests), sorted(api.inputs)) == (5, sorted(texts))

@@ -114,14 +114,14 @@ def test_after_a_kill_the_next_run_finishes_with_the_same_blocks(site):
 
 
 def test_two_runs_at_once_give_the_rows_of_one(site):
-    for number in range(220):
+    for number in range(520):  # several groups
         site.write(f"{number}.md", f"Memo {number}.")
     runs = [site.start("ingest", site.folder, "--json") for _ in range(2)]
     reports = [json.loads(run.communicate()[0]) for run in runs]
 
-    assert [report["indexed"] + report["unchanged"] for report in reports] == [220, 220]
-    assert sum(report["parsed"] for report in reports) == 220
-    assert site.sql("SELECT count(*) FROM docmill.blocks") == [(220,)]
+    assert [report["indexed"] + report["unchanged"] for report in reports] == [520, 520]
+    assert sum(report["parsed"] for report in reports) == 520
+    assert site.sql("SELECT count(*) FROM docmill.blocks") == [(520,)]
     assert site.sql("SELECT max(version) FROM docmill.versions") == [(1,)]
 
 

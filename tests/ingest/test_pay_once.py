@@ -79,11 +79,11 @@ def test_a_revert_is_a_new_version_that_costs_nothing(site):
 
 
 def test_a_text_is_embedded_once_for_each_tenant(site):
-    for number in range(250):  # several groups, which run side by side
+    for number in range(600):  # several groups, which run side by side
         site.write(f"{number}.md", f"# Notice\n\nThe same words.\n\n# Own\n\nMemo {number}.")
     site.ingest()
-    assert len(site.embedder.inputs) == len(set(site.embedder.inputs)) == 251
-    assert site.ingest(tenant="other").embedded == 251
+    assert len(site.embedder.inputs) == len(set(site.embedder.inputs)) == 601
+    assert site.ingest(tenant="other").embedded == 601
 
 
 def test_the_same_model_at_a_new_address_embeds_nothing(site, monkeypatch):

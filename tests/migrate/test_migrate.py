@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from docmill import Docmill
+from docmill.db.leases import GROUP_FILES
 from docmill.errors import UsageError
 from tests.support.openai_standin import Rejection
 from tests.support.site import eventually, prose
@@ -44,7 +45,7 @@ def refuse():
 
 
 def test_a_killed_migration_resumes_under_searches_and_ingests(site, monkeypatch, tmp_path):
-    names = [f"memo{number:03}" for number in range(110)]
+    names = [f"memo{number:03}" for number in range(GROUP_FILES + 10)]
     for name in names:
         site.write(f"{name}.md", f"About {name}.")
     site.with_settings(dimensions=384)
@@ -52,7 +53,7 @@ def test_a_killed_migration_resumes_under_searches_and_ingests(site, monkeypatch
     parsed = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.ir.json")}
     assert len(parsed) == len(names)
     done, released = threading.Event(), threading.Event()
-    intercept_new(site, monkeypatch, "memo109", released.wait)
+    intercept_new(site, monkeypatch, names[-1], released.wait)
 
     def keep_searching():
         results = []
@@ -71,7 +72,7 @@ def test_a_killed_migration_resumes_under_searches_and_ingests(site, monkeypatch
         searching, ingesting = threads.submit(keep_searching), threads.submit(keep_ingesting)
         try:
             first = site.start("migrate", "--to", NEW, "--dimensions", 1536)
-            eventually(lambda: 0 < lacking(site).get("next", 0) < 100)
+            eventually(lambda: 0 < lacking(site).get("next", 0) < GROUP_FILES)
             assert migrate(site, action="status").running
             assert "Another migration" in migrate(site, NEW).detail
             first.kill()
