@@ -20,6 +20,7 @@ def stop_runs(runtime: Runtime) -> None:
     for run in _runs_of(runtime):
         run.stop()
     runtime.pool.interrupt()
+    runtime.checker.interrupt()
 
 
 def in_lanes(run: R, lane: Callable[[R], None]) -> None:

@@ -37,14 +37,15 @@ POLL_SECONDS = 5
 class WarmWorker:
     """Indexes whatever falls due below `roots` while its `with` block runs.
 
-    The models of `tenants` are loaded in advance. Import this module inside a `session`.
+    The parsers and the models of `tenants` are loaded in advance; with None, nothing is.
+    Import this module inside a `session`.
     """
 
     def __init__(
         self,
         runtime: Runtime,
         roots: Sequence[str],
-        tenants: Sequence[str] = ("default",),
+        tenants: Sequence[str] | None = ("default",),
         most_faults: int | None = None,
     ) -> None:
         self._runtime, self._roots, self._tenants = runtime, list(roots), tenants
@@ -81,7 +82,8 @@ class WarmWorker:
             self._woken.set()
 
     def _preload(self) -> None:
-        preload(self._runtime, self._tenants)
+        if self._tenants is not None:
+            preload(self._runtime, self._tenants)
         self.warm.set()
 
     def _listen(self) -> None:

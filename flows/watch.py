@@ -45,7 +45,9 @@ def watch(
     settings, roots = runtime.settings, [source.uri for source in sources]
     most_faults = MOST_FAULTS_IN_A_DRAIN if drain else None
     inlets, outlets = (Crew(settings.retry_seconds, most_faults) for _ in range(2))
-    worker = WarmWorker(runtime, roots, [source.tenant for source in sources], most_faults)
+    # A drain may find nothing to do, and its first run loads what it needs.
+    preloaded = None if drain else [source.tenant for source in sources]
+    worker = WarmWorker(runtime, roots, preloaded, most_faults)
     announcer = Announcer(runtime, roots, triggering=emit_only)
     crews = inlets, worker.crew, outlets
     deadline = time.monotonic() + seconds if seconds is not None else float("inf")
