@@ -51,7 +51,7 @@ def grow(runtime: Runtime, seed_tenant: str, tenant: str, blocks: int) -> genera
             name, stop = f"{(first + start) // DOCUMENT_BLOCKS}.pdf", start + DOCUMENT_BLOCKS
             files.append(ledger.Sighting(f"file:///grown/{name}", name, 0, "", True, None))
             document = ledger.document_id(tenant, files[-1].uri)
-            length = segment.length(start, stop)
+            length = segment.length(start, min(stop, len(rows)))
             placements.append(index.Placement(document, 1, first + start, length, rows[start:stop]))
         with runtime.database.transaction() as db:
             ledger.mark_due(db, tenant, generation.tenant_id, files, False, None)
