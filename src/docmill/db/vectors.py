@@ -54,25 +54,20 @@ def add(
 def of_passages(
     connection: Connection, generation: Generation, hashes: Sequence[UUID]
 ) -> NDArray[np.float32]:
-    rows = connection.execute(
-        """SELECT halfvec_send(embedding)
-           FROM unnest(%b::uuid[]) WITH ORDINALITY AS wanted (text_hash, place)
-           JOIN docmill.passages USING (text_hash) WHERE space_id = %s ORDER BY place""",
-        [list(hashes), generation.space_id],
-        binary=True,
-    ).fetchall()
-    if len(rows) != len(hashes):
-        raise Superseded(DROPPED)
-    return np.array([HalfVector.from_binary(packed).to_numpy() for (packed,) in rows], np.float32)
+    held = packed(connection, generation, set(hashes), "passages")
+    return np.array([np.frombuffer(held[key.bytes], ">f2") for key in hashes], np.float32)
 
 
 def packed(
-    connection: Connection, generation: Generation, hashes: Collection[UUID]
+    connection: Connection,
+    generation: Generation,
+    hashes: Collection[UUID],
+    table: Table = "vectors",
 ) -> dict[bytes, bytes]:
     """Each vector as big-endian half floats, by the bytes of its hash."""
     rows = connection.execute(
-        """SELECT uuid_send(text_hash), substr(halfvec_send(embedding), 5) FROM docmill.vectors
-           WHERE space_id = %s AND text_hash = ANY (%b)""",
+        f"""SELECT uuid_send(text_hash), substr(halfvec_send(embedding), 5) FROM docmill.{table}
+            WHERE space_id = %s AND text_hash = ANY (%b)""",
         [generation.space_id, list(hashes)],
         binary=True,
     ).fetchall()
