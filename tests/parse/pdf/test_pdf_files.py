@@ -78,7 +78,8 @@ def test_a_picture_without_text_is_flagged_and_a_blank_page_is_not():
     assert (flag.kind, flag.detail.rpartition(": ")[2]) == ("no_text", "3")
 
 
-def test_the_runs_of_a_page_do_not_outlive_it():
+def test_the_runs_of_a_page_do_not_outlive_its_turn(monkeypatch):
+    monkeypatch.setattr("docmill.parse.pdf.source.PARTS_A_TURN", 200)
     page = [Text("word", 72 + 25 * (i % 15), 150 + 12 * (i // 15), bold=i % 2) for i in range(150)]
     with pymupdf.open(stream=make_pdf(page)) as pdf:
         short = pdf.tobytes()

@@ -128,7 +128,7 @@ def move(content: PageContent, right: float, down: float, factor: float = 1) -> 
             *place(run.x0, run.y0, run.x1, run.y1),
             run.text,
             (run.baseline + down) * factor,
-            run.style._replace(size=max(round(run.style.size * factor, 1), 0.1)),
+            run.style.resized(max(round(run.style.size * factor, 1), 0.1)),
         )
         for run in content.runs
     ]

@@ -78,7 +78,12 @@ def _nest(block: Block, indents: list[float]) -> None:
 
 def _element(chain: list[tuple[Block, PageLayout]], unwrapper: Unwrapper) -> ir.Element:
     first = chain[0][0]
-    parts = [unwrapper.unwrap(block.text) for block, _ in chain]
+    if first.picture:
+        first.cover(first.picture)
+    parts, boxes = [], []
+    for block, page in chain:
+        parts.append(unwrapper.unwrap(block.text))
+        boxes.append(shown_box(block, page))
     if first.kind == "list_item" and (bullet := marks.BULLET.match(parts[0])):
         parts[0] = parts[0][bullet.end() :] or parts[0]
     if first.kind == "heading":
@@ -88,13 +93,11 @@ def _element(chain: list[tuple[Block, PageLayout]], unwrapper: Unwrapper) -> ir.
         parts[index] = unwrapper.line_end(parts[index], following)
         length += len(parts[index])
         starts.append(length)
-    if first.picture:
-        first.cover(first.picture)
     return ir.Element(
         kind=first.kind,
         text="".join(parts),
         level=first.level,
-        boxes=[shown_box(block, page) for block, page in chain],
+        boxes=boxes,
         box_starts=starts,
         table=first.table,
     )

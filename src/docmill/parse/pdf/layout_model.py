@@ -30,6 +30,7 @@ def _load() -> None:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # planned for one shape of input, and every page differs
     # The import opens the model's sessions, and has no setting for their threads.
     with patch.object(onnxruntime, "SessionOptions", return_value=options):
         import pymupdf.layout  # noqa: F401

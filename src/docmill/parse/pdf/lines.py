@@ -1,9 +1,11 @@
 """Runs into lines. Distances are in font sizes."""
 
 import re
+from math import floor
+from operator import attrgetter
 
 from docmill.parse.pdf import marks
-from docmill.parse.pdf.model import Line, Run, main_style
+from docmill.parse.pdf.model import Line, Run, Style, main_style
 
 WORD_GAP = 0.15
 CELL_GAP = 1.0
@@ -20,6 +22,7 @@ OVERPRINT_SHIFT = 0.15
 """Text drawn again within this distance is a bold or shadow effect."""
 UNIFORM_SHARE = 0.85
 
+_text_of = attrgetter("text")
 _RAISE = str.maketrans("0123456789", marks.RAISED_DIGITS)
 _ENDS_IN_WORD = re.compile(r"[^\W\d]{3}$")
 
@@ -42,11 +45,12 @@ def on_one_baseline(a: Run, b: Run) -> bool:
 
 def _without_overprints(runs: list[Run]) -> list[Run]:
     kept: list[Run] = []
-    seen: dict[tuple[str, float, float], Run] = {}
+    seen: dict[tuple[str, int, int], Run] = {}
     for run in runs:
         size = run.style.size
+        square = run.text.rstrip(), floor(run.x0 / size), floor(run.baseline / size)
+        first = seen.setdefault(square, run)
         # A copy that falls just into the next square is still found, as the run before.
-        first = seen.setdefault((run.text.rstrip(), run.x0 // size, run.baseline // size), run)
         if first is run and kept and kept[-1].text[0] == run.text[0]:
             first = kept[-1]
         if first is run or not _overprints(first, run):
@@ -64,8 +68,9 @@ def _overprints(first: Run, run: Run) -> bool:
 
 
 def _continues(group: list[Run], run: Run) -> bool:
-    last = group[-1]
-    size = run.style.size if run.style is last.style else max(run.style.size, last.style.size)
+    last, size = group[-1], run.style.size
+    if last.style.size > size:
+        size = last.style.size
     if abs(last.baseline - run.baseline) >= BASELINE_SLACK * size and (
         last.style is run.style or not _is_high_mark(last, run)
     ):
@@ -79,7 +84,7 @@ def _continues(group: list[Run], run: Run) -> bool:
         len(group) <= 2
         and gap < LABEL_GAP * run.style.size
         and not marks.AMOUNT.fullmatch(run.text)
-        and bool(marks.LABEL.fullmatch("".join([part.text for part in group]).rstrip()))
+        and bool(marks.LABEL.fullmatch("".join(map(_text_of, group)).rstrip()))
     )
 
 
@@ -104,7 +109,7 @@ def line_of(runs: list[Run], order: int) -> Line:
             mixed = mixed or run.style is not style
         if mixed:
             line.style = style = main_style(runs)
-            line.baseline = next(run.baseline for run in runs if run.style == style)
+            line.baseline = _baseline_of(style, runs)
             line.uniform = _is_uniform(line)
         line.text = _text(line)
     if "  " in line.text:
@@ -112,11 +117,18 @@ def line_of(runs: list[Run], order: int) -> Line:
     return line
 
 
+def _baseline_of(style: Style, runs: list[Run]) -> float:
+    return next(run.baseline for run in runs if run.style is style)
+
+
 def _is_uniform(line: Line) -> bool:
     """A change of size alone does not count: small capitals and note marks are made that way."""
-    look = line.style.look
-    alike = sum(len(run.text) for run in line.runs if run.style.look == look)
-    return alike >= UNIFORM_SHARE * sum(len(run.text) for run in line.runs)
+    alike = characters = 0
+    for run in line.runs:
+        characters += len(run.text)
+        if run.style.look == line.style.look:
+            alike += len(run.text)
+    return alike >= UNIFORM_SHARE * characters
 
 
 def _text(line: Line) -> str:

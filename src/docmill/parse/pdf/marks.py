@@ -41,6 +41,7 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 AMOUNT = re.compile(r"[-–—−+$€£¥(\s]*(?:\d[\d,. ]*)?[%)\s]*")
 """A number as tables write it, or a sign that was set apart from one."""
 
+_ITEM = re.compile(f"{BULLET.pattern}|{ENUMERATOR.pattern}")
 _CLOSERS = "\"'”’)] " + RAISED_DIGITS
 _STOPS = tuple(".!?:。！？：")
 
@@ -50,7 +51,7 @@ def ends_sentence(text: str) -> bool:
 
 
 def starts_item(text: str) -> bool:
-    return bool(BULLET.match(text) or ENUMERATOR.match(text))
+    return _ITEM.match(text) is not None
 
 
 def is_unspaced(character: str) -> bool:

@@ -1,14 +1,17 @@
 """What the layout code works on.
 
 A source (the text layer, or OCR) gives a `PageContent` of runs. Runs become lines, and lines become
-blocks. Only blocks outlive their page, which keeps memory flat over a long document.
+blocks. Only blocks are kept to the end, which keeps memory flat over a long document.
 
 Coordinates are points from the top left of the page, turned so that its text is upright.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from docmill import ir
 
@@ -18,18 +21,34 @@ SAME_SIZE = 0.06
 """Font sizes that differ by less than this share look alike."""
 
 
-class Style(NamedTuple):
-    size: float
-    bold: bool = False
-    italic: bool = False
-    color: int = 0
-    face: str = ""
-    """The font's name, where it is known."""
+class Style:
+    """Equal styles are one object, so that they are compared and hashed by identity."""
 
-    @property
-    def look(self) -> tuple[bool, bool, int]:
-        """Size and face are left out: small capitals, marks and symbols change them in a line."""
-        return self[1:4]
+    __slots__ = ("__weakref__", "bold", "color", "face", "italic", "look", "size")
+    size: float
+    bold: bool
+    italic: bool
+    color: int
+    face: str
+    """The font's name, where it is known."""
+    look: tuple[bool, bool, int]
+    """Size and face are left out: small capitals, marks and symbols change them in a line."""
+
+    def __new__(
+        cls, size: float, bold: bool = False, italic: bool = False, color: int = 0, face: str = ""
+    ) -> "Style":
+        style = super().__new__(cls)
+        style.size, style.face = size, face
+        style.look = style.bold, style.italic, style.color = bold, italic, color
+        with _styling:  # OCR reads pages in threads
+            return _styles.setdefault((size, style.look, face), style)
+
+    def resized(self, size: float) -> "Style":
+        return Style(size, *self.look, self.face)
+
+
+_styles: WeakValueDictionary[object, Style] = WeakValueDictionary()
+_styling = Lock()
 
 
 class Region(NamedTuple):
@@ -200,14 +219,14 @@ def shown_box(area: Area, page: PageContent | PageLayout) -> ir.Box:
 
 
 def same_size(a: Style, b: Style) -> bool:
-    return abs(a.size - b.size) <= SAME_SIZE * a.size
+    return a is b or abs(a.size - b.size) <= SAME_SIZE * a.size
 
 
 def main_style(texts: Iterable[Run | Block]) -> Style:
     """The style that most characters have."""
-    counts: dict[Style, int] = {}
+    counts: defaultdict[Style, int] = defaultdict(int)
     for item in texts:
-        counts[item.style] = counts.get(item.style, 0) + len(item.text)
+        counts[item.style] += len(item.text)
     return max(counts, key=counts.__getitem__) if counts else Style(0)
 
 

@@ -21,17 +21,22 @@ MOST_BLOCKS = 300
 
 
 def is_prose(line: Line) -> bool:
-    if marks.is_unspaced(line.text[0]):
-        return len(line.text) >= PROSE_IDEOGRAPHS
-    return line.text.count(" ") >= PROSE_WORDS - 1
+    text = line.text
+    if not text.isascii() and marks.is_unspaced(text[0]):
+        return len(text) >= PROSE_IDEOGRAPHS
+    return text.count(" ") >= PROSE_WORDS - 1
 
 
 def untangle_columns(lines: list[Line]) -> list[Line]:
     """Where columns of prose were drawn a line of each at a time, put them one after the other."""
     gutters: defaultdict[int, list[Line]] = defaultdict(list)
     for left, right in pairwise(lines):
-        side_by_side = left.x1 < right.x0 and on_one_baseline(left, right)
-        if side_by_side and is_prose(left) and is_prose(right):
+        if (
+            left.x1 < right.x0
+            and is_prose(right)
+            and is_prose(left)
+            and on_one_baseline(left, right)
+        ):
             gutters[round(right.x0)] += left, right
     for gutter, pairs in sorted(gutters.items()):
         if len(pairs) >= 2 * GUTTER_LINES:
@@ -59,7 +64,7 @@ def _part_at(lines: list[Line], gutter: float, pairs: list[Line]) -> list[Line]:
 
 def repair(blocks: list[Block]) -> list[Block]:
     """Keep the order of drawing, except that a block waits for what stands above it."""
-    if len(blocks) > MOST_BLOCKS:
+    if len(blocks) > MOST_BLOCKS or all(a.y1 < b.y0 for a, b in pairwise(blocks)):
         return blocks
     waiting = dict(enumerate(blocks))
     ordered: list[Block] = []

@@ -1,6 +1,7 @@
 """Lines into paragraphs and list items, within one column. Distances are in font sizes."""
 
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median_low
 
 from docmill.parse.pdf import marks, outline
@@ -30,15 +31,18 @@ def group(lines: list[Line], regions: list[Block]) -> list[Block]:
     pitch = _widest_step(lines)
     display = DISPLAY_SIZE * main_style([*lines, *regions]).size
     items: list[Line | Block] = [*lines, *regions]
-    items.sort(key=lambda item: item.order)
+    items.sort(key=attrgetter("order"))
     blocks: list[Block] = []
     paragraph: list[Line] = []
     for index, item in enumerate(items):
         if paragraph and not (
             isinstance(item, Line)
             and _follows(paragraph[-1], item, pitch, display)
-            and not _starts_anew(
-                paragraph, item, items[max(0, index - NEIGHBOURS) : index + NEIGHBOURS], display
+            and (
+                _runs_on(paragraph[-1], item)
+                or not _starts_anew(
+                    paragraph, item, items[max(0, index - NEIGHBOURS) : index + NEIGHBOURS], display
+                )
             )
         ):
             blocks.append(_block(paragraph))
@@ -93,8 +97,6 @@ def _starts_anew(
     paragraph: list[Line], line: Line, nearby: list[Line | Block], display: float
 ) -> bool:
     above = paragraph[-1]
-    if _runs_on(above, line):
-        return False
     if marks.SURE_BULLET.match(line.text) or line.text[0] in marks.RAISED_DIGITS:
         return True
     if marks.starts_item(line.text) and _ends_item(paragraph):
@@ -163,9 +165,9 @@ def _block(lines: list[Line]) -> Block:
         for line in lines:
             block.cover(line)
         block.text = "\n".join([line.text for line in lines])
-        block.style = style = main_style(lines)
-        block.uniform = all(line.uniform and line.style.look == style.look for line in lines)
-        block.indented = first.x0 - lines[1].x0 > INDENT * style.size
+        block.style = main_style(lines)
+        block.uniform = {line.uniform and line.style.look for line in lines} == {block.style.look}
+        block.indented = first.x0 - lines[1].x0 > INDENT * block.style.size
         block.ends_short = block.x1 - last.x1 > CLEARLY_SHORT * (block.x1 - block.x0)
     if marks.starts_item(block.text):
         block.kind = "list_item"

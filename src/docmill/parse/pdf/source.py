@@ -1,10 +1,10 @@
 """Opens a file and reads each page into the page model."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any
 
@@ -32,6 +32,8 @@ LEVEL = 0.97
 """The cosine of the steepest slope at which a line still counts as going along an axis."""
 BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi$|-bd|cmbx|sfbx", re.IGNORECASE)
 """Many fonts tell their weight by name alone."""
+PARTS_A_TURN = 5_000
+"""Runs and shapes read before any is laid out: the two steps evict each other from CPU caches."""
 DRAWS_OBJECT = re.compile(rb"Do(?![A-Za-z])")
 
 Json = dict[str, Any]
@@ -86,6 +88,8 @@ def bookmarks(pdf: pymupdf.Document) -> list[Bookmark]:
 
 def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageContent]:
     has_form = pdf.is_form_pdf
+    turn: list[PageContent] = []
+    parts = 0
     for index in range(pdf.page_count):
         page = pdf.load_page(index)
         content = _read_page(page, index + 1)
@@ -96,7 +100,12 @@ def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageCo
         elif layout_model == "doubtful":
             content.second_opinion = partial(_ask_layout_model, pdf)
         pulse.beat()
-        yield content
+        turn.append(content)
+        parts += sum(map(len, (content.runs, content.rules, content.fills, content.curves)))
+        if parts > PARTS_A_TURN:
+            yield from turn
+            turn, parts = [], 0
+    yield from turn
 
 
 def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
@@ -136,21 +145,26 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     if not lines or _has_images(page):
         content.images = [image["bbox"] for image in page.get_image_info()]
 
-    direction = _main_direction(lines)
-    if direction:
+    direction = 0
+    if any(line["dir"][0] <= LEVEL for line in lines):
+        direction = _main_direction(lines)
         _turn_upright(content, lines, -direction)
+        content.asides = _asides([line for line in lines if _direction(line) != direction])
+        lines = [line for line in lines if _direction(line) == direction]
     content.turns = (direction + page.rotation // 90) % 4
-    spans: list[Json] = []
-    for line in lines:
-        if (not direction and line["dir"][0] > LEVEL) or _direction(line) == direction:
-            spans += line["spans"]
-        elif text := "".join(span["text"] for span in line["spans"]).strip():
-            x0, y0, x1, y1 = line["bbox"]
-            content.asides.append(Run(x0, y0, x1, y1, text, y1, Style(line["spans"][0]["size"])))
-    content.runs = _runs_of(spans)
+    content.runs = _runs_of(chain.from_iterable(map(itemgetter("spans"), lines)))
     if not direction:
         _respell(content, text_page)
     return content
+
+
+def _asides(lines: list[Json]) -> list[Run]:
+    asides = []
+    for line in lines:
+        if text := "".join(span["text"] for span in line["spans"]).strip():
+            x0, y0, x1, y1 = line["bbox"]
+            asides.append(Run(x0, y0, x1, y1, text, y1, Style(line["spans"][0]["size"])))
+    return asides
 
 
 def _has_images(page: pymupdf.Page) -> bool:
@@ -201,8 +215,6 @@ def _direction(line: Json) -> int | None:
 
 
 def _main_direction(lines: list[Json]) -> int:
-    if all(across > LEVEL for across, _ in set(map(itemgetter("dir"), lines))):
-        return 0
     characters = [0, 0, 0, 0]
     for line in lines:
         if (direction := _direction(line)) is not None:
@@ -223,17 +235,18 @@ def _turn_upright(content: PageContent, lines: list[Json], turns: int) -> None:
         content.width, content.height = content.height, content.width
 
 
-def _runs_of(spans: list[Json]) -> list[Run]:
+def _runs_of(spans: Iterable[Json]) -> list[Run]:
     runs: list[Run] = []
     for span in spans:
-        raw, size, baseline = span["text"], span["size"], span["origin"][1]
+        raw = span["text"]
         text = raw.strip()
+        if text != raw and raw[0].isspace() and runs and runs[-1].text[-1] != " ":
+            runs[-1].text += " "
+        if not text:
+            continue
+        size, baseline = span["size"], span["origin"][1]
         x0, y0, x1, y1 = span["bbox"]
         if text != raw:
-            if raw[0].isspace() and runs and runs[-1].text[-1] != " ":
-                runs[-1].text += " "
-            if not text:
-                continue
             before = raw.index(text[0])
             after = len(raw) - len(text) - before
             space = min(SPACE_WIDTH * size, (x1 - x0) / len(raw))

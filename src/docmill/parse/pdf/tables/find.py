@@ -108,7 +108,7 @@ class _Search:
         lines = self._within(hint)
         grid = self._aligned_grid([band for row in banded(lines) if (band := band_of(row))])
         if captioned:
-            found = len(grid.rows()) > 2 or lookalikes.has_rows(grid)
+            found = len(grid.rows) > 2 or lookalikes.has_rows(grid)
         else:
             found = lookalikes.has_rows(grid) and not lookalikes.is_contents(grid)
         if found:
@@ -195,7 +195,7 @@ def _walled_bands(lines: list[Line], sideways: list[Run], frame: Frame) -> list[
 
 def _without_title_and_notes(grid: Grid, ys: list[float], frame: Frame) -> Area:
     area = Area(frame.x0, frame.y0, frame.x1, frame.y1)
-    rows = grid.rows()
+    rows = grid.rows
     for row in rows:
         text = row[0].text
         if len(row) > 1 or not (len(text) > NOTE_LENGTH or is_caption(text)):

@@ -1,7 +1,9 @@
 """Cells with their places, and the IR table that they make."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from docmill import ir
 from docmill.parse.pdf.model import Area, PageContent, shown_box
@@ -25,7 +27,7 @@ class Cell:
         return text
 
 
-@dataclass(slots=True)
+@dataclass
 class Grid:
     cells: list[Cell]
     """Those with text."""
@@ -33,16 +35,17 @@ class Grid:
     blanks: dict[int, tuple[float, float]] = field(default_factory=dict)
     """Ruled rows left for the reader to fill in, each with its top and bottom."""
 
+    @cached_property
     def rows(self) -> list[list[Cell]]:
-        rows: dict[int, list[Cell]] = {}
+        rows: defaultdict[int, list[Cell]] = defaultdict(list)
         for cell in self.cells:
-            rows.setdefault(cell.top, []).append(cell)
+            rows[cell.top].append(cell)
         return [rows[top] for top in sorted(rows)]
 
 
 def table_of(grid: Grid, page: PageContent, area: Area) -> ir.Table:
     """Rows and columns in which no cell starts are only spacing, and are left out."""
-    rows = {row[0].top: row for row in grid.rows()}
+    rows = {row[0].top: row for row in grid.rows}
     tops = sorted([*rows, *grid.blanks])
     firsts = sorted({cell.first for cell in grid.cells})
     columns = {first: index for index, first in enumerate(firsts)}

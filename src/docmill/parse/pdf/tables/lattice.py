@@ -137,7 +137,7 @@ def is_under_ruled(grid: Grid) -> bool:
 
 def _count_header_rows(grid: Grid) -> int:
     """The first row, and those that its merged cells tie to it; none if it holds figures."""
-    rows = grid.rows()
+    rows = grid.rows
     top = [cell.pieces[0] for cell in rows[0]]
     if is_data(top) and not all(piece.style.bold for piece in top):
         return 0

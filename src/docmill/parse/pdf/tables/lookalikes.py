@@ -47,7 +47,7 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
     figures = sum(cell.pieces[0].value for cell in grid.cells)
     if figures < FIGURE_SHARE * len(grid.cells):
         return False
-    if figures == len(grid.cells) and any(len(row) > 2 for row in grid.rows()):
+    if figures == len(grid.cells) and any(len(row) > 2 for row in grid.rows):
         return True
     shapes = _without_stripes(_inside(page.fills + page.curves, area), area)
     upright = [(round(y1), round(y0)) for _, y0, _, y1 in shapes]
@@ -57,13 +57,13 @@ def is_drawing(page: PageContent, area: Area, grid: Grid) -> bool:
 
 def is_full(grid: Grid) -> bool:
     """Ruled cells that nearly all hold text are a table, even with an icon or a diagonal in one."""
-    rows, width = grid.rows(), len({cell.first for cell in grid.cells})
+    rows, width = grid.rows, len({cell.first for cell in grid.cells})
     return len(rows) > 2 and len(grid.cells) > FULL * width * len(rows)
 
 
 def _is_dense(grid: Grid) -> bool:
     width = len({cell.first for cell in grid.cells})
-    rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
+    rows = [row for row in grid.rows if len(row) > 1 and row[0].top >= grid.header_rows]
     return width > 2 and 2 * sum(len(row) > DENSE * width for row in rows) > len(rows)
 
 
@@ -111,7 +111,7 @@ def _has_axis(grid: Grid) -> bool:
 
 def has_rows(grid: Grid) -> bool:
     """Enough of a grid to be a table, given that rules or the layout model vouch for it."""
-    rows = grid.rows()
+    rows = grid.rows
     firsts = [row[0].text for row in rows if len(row) > 1]
     bullets = all(len(text) == 1 and not text.isalnum() for text in firsts)
     return len(rows) + len(grid.blanks) > 1 and not bullets
@@ -119,7 +119,7 @@ def has_rows(grid: Grid) -> bool:
 
 def is_convincing(grid: Grid, rules: int) -> bool:
     """With white space as the only evidence, more is asked of it."""
-    rows, ruled = grid.rows(), rules > 0
+    rows, ruled = grid.rows, rules > 0
     full = [row for row in rows if len(row) > 1]
     if len(full) < 2 or len(full) < FILLED_SHARE * len(rows):
         return False
@@ -176,7 +176,7 @@ def _is_equation(rows: list[list[Cell]]) -> bool:
 
 def is_contents(grid: Grid) -> bool:
     """Titles, each with a page number that is no smaller than the last."""
-    rows = [row for row in grid.rows() if len(row) > 1 and row[0].top >= grid.header_rows]
+    rows = [row for row in grid.rows if len(row) > 1 and row[0].top >= grid.header_rows]
     ends = [row[-1].text for row in rows if _PAGE_NUMBER.fullmatch(row[-1].text)]
     if len(ends) < NUMBERED_SHARE * len(rows) or any(
         len(row) > 3 or row[-2].pieces[0].value for row in rows

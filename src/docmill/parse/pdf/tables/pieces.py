@@ -44,7 +44,8 @@ _VALUE = re.compile(
 _PERIOD = re.compile(
     rf"(?:19|20)\d\d(?:[-–/]\d\d(?:\d\d)?)? ?(?:\(\w\)|[*{marks.RAISED_DIGITS}]+)?"
 )
-_LEADER = re.compile(r"(?:[.·…_] ?){4,}|…{2,}|[-=]{5,}")
+_LEADER = re.compile(r"[.·…_=-](?:(?<![=-]) ?(?:[.·…_] ?){3,}|(?<=…)…+|(?<=[=-])[=-]{4,})")
+"""It opens with a class of characters, which the matcher scans for quickly."""
 _NUMBERS = re.compile(rf"{_NUMBER}(?: +(?:{_NUMBER}|[$—–]))+|[—–](?: +[$—–])+|[)%]+ +[$€£]")
 _EXHIBIT = re.compile(r"Exhibit [A-Z]?[-.]?\d[\d.]*$")
 _PLAIN_WORDS = re.compile(r"(?:[A-Za-z][A-Za-z,:()]*+ ?)++")
@@ -94,7 +95,10 @@ def is_period(text: str) -> bool:
 
 def is_data(band: Sequence[Piece]) -> bool:
     """It has a figure beyond its label, and not just the years that head columns."""
-    return any(p.value and p.text != "#" and not is_period(p.text) for p in band[len(band) > 1 :])
+    for piece in band[len(band) > 1 :]:
+        if piece.value and piece.text != "#" and not _PERIOD.fullmatch(piece.text):
+            return True
+    return False
 
 
 def banded(texts: Sequence[Text]) -> list[list[Text]]:
@@ -132,7 +136,7 @@ def band_of(lines: list[Line], walls: Sequence[float] = ()) -> Band:
                 if (
                     text in CURRENCIES
                     or text[0].isalpha()
-                    or any(sign.x1 < x < x0 - sign.style.size for x in walls)
+                    or (walls and _walled_off(sign, part, walls))
                 ):
                     band.append(_piece(sign, sign.text, sign.x0))
                 else:
@@ -142,13 +146,22 @@ def band_of(lines: list[Line], walls: Sequence[float] = ()) -> Band:
                 sign = part
             elif text in CLOSERS and band and band[-1].value:
                 band[-1].text += text
-            elif band and not walls and _is_note_mark(part, band[-1]):
+            elif (
+                band
+                and part.style is not band[-1].style
+                and not walls
+                and _is_note_mark(part, band[-1])
+            ):
                 band[-1].text += " " + text.translate(_RAISE)
             else:
                 band.append(_piece(part, text, x0))
     if sign:
         band.append(_piece(sign, sign.text, sign.x0))
     return band
+
+
+def _walled_off(sign: Run, part: Run, walls: Sequence[float]) -> bool:
+    return any(sign.x1 < x < part.x0 - sign.style.size for x in walls)
 
 
 def _is_note_mark(part: Run, before: Piece) -> bool:
@@ -167,10 +180,10 @@ def _piece(part: Run, text: str, x0: float) -> Piece:
 
 def _parts(line: Line, walls: Sequence[float]) -> Sequence[Run]:
     text = line.text
-    inner = [x for x in walls if line.x0 + 1 < x < line.x1 - 1] if walls else ()
+    inner = _inside(line, walls) if walls else ()
     if not inner and (
-        (len(line.runs) == 1 and _PLAIN_WORDS.fullmatch(line.runs[0].text))
-        or (" " not in text and not _LEADER.search(text))
+        (" " not in text and not _LEADER.search(text))
+        or (len(line.runs) == 1 and _PLAIN_WORDS.fullmatch(line.runs[0].text))
     ):
         return (line,)
     if len(line.runs) == 1:
@@ -186,6 +199,10 @@ def _parts(line: Line, walls: Sequence[float]) -> Sequence[Run]:
         for part in parts
         for cut in _cut(part, part.runs[0].text if len(part.runs) == 1 else part.text, inner)
     ]
+
+
+def _inside(part: Run, walls: Sequence[float]) -> list[float]:
+    return [x for x in walls if part.x0 + 1 < x < part.x1 - 1]
 
 
 def _parts_runs(left: Run, right: Run, walls: Sequence[float]) -> bool:
@@ -206,7 +223,7 @@ def _cut(part: Run, raw: str, walls: Sequence[float]) -> Sequence[Run]:
     """Cut one string at leaders, wide spaces, rules, and between numbers."""
     raw = raw.rstrip()
     plain = _LEADER.sub(lambda leader: " " * max(3, len(leader[0])), raw)
-    walls = [x for x in walls if part.x0 + 1 < x < part.x1 - 1]
+    walls = walls and _inside(part, walls)
     if not (walls or "   " in plain or _NUMBERS.fullmatch(plain)) or is_value(part.text):
         return (part,)
     return _split(part, raw.ljust(len(plain)), plain, walls)

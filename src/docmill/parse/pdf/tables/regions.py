@@ -128,8 +128,14 @@ class Finder:
         return between(across, self._lines[index - 1][0].baseline, self._lines[index][0].baseline)
 
     def _bridges(self, group: list[int], index: int, across: list[Rule]) -> bool:
-        recent, below = [self._bands[i] for i in group[-RECENT:]], self._bands[index]
-        above = recent[-1]
+        above, below = self._bands[group[-1]], self._bands[index]
+        if (
+            index == group[-1] + 1
+            and below[-1].x1 > above[1].x1
+            and self._step(index) <= HEADER_PITCH
+        ):
+            return True  # the next row, which is nearly every case
+        recent = [self._bands[i] for i in group[-RECENT:]]
         inner = range(group[-1] + 1, index + 1)
         widest = max(map(self._step, inner))
         if widest > ROW_PITCH and not self._may_leap(group, inner, across):
@@ -186,7 +192,9 @@ class Finder:
             row = self._lines[stop]
             line = row[0]
             under = [piece for piece in last if piece.x0 < row[-1].x1 and line.x0 < piece.x1]
-            if len(under) != 1 or under[0].value or line.style[:4] != under[0].style[:4]:
+            if len(under) != 1 or under[0].value:
+                break
+            if line.style.size != under[0].style.size or line.style.look != under[0].style.look:
                 break
             if self._rules_over(stop, across) or is_caption(line.text):
                 break

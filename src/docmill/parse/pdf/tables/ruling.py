@@ -54,25 +54,27 @@ def vertical(strokes: list[Rect], fills: list[Rect]) -> list[Rule]:
 
 def joined(strokes: list[tuple[float, float, float]]) -> list[Rule]:
     """Sorted by `at`, which is exactly equal for rules on one line."""
+    extents: defaultdict[float, list[tuple[float, float]]] = defaultdict(list)
+    for at, start, end in strokes:
+        extents[at].append((start, end))
     levels: list[tuple[float, list[tuple[float, float]]]] = []
-    level = float("-inf")
-    for at, start, end in sorted(set(strokes)):
-        if at - level > SNAP:
-            level = at
-            levels.append((at, []))
-        levels[-1][1].append((start, end))
+    for at in sorted(extents):
+        if levels and at - levels[-1][0] <= SNAP:
+            levels[-1][1].extend(extents[at])
+        else:
+            levels.append((at, extents[at]))
     rules = []
     for at, parts in levels:
         parts.sort()
         start, end = parts[0]
         for low, high in parts:
             if low > end + SNAP:
-                rules.append(Rule(at, start, end))
+                rules.append((at, start, end))
                 start, end = low, high
             elif high > end:
                 end = high
-        rules.append(Rule(at, start, end))
-    return [rule for rule in rules if rule.end - rule.start > SHORTEST]
+        rules.append((at, start, end))
+    return [Rule(at, start, end) for at, start, end in rules if end - start > SHORTEST]
 
 
 def between(rules: list[Rule], low: float, high: float) -> list[Rule]:
