@@ -101,7 +101,7 @@ def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageCo
             content.second_opinion = partial(_ask_layout_model, pdf)
         pulse.beat()
         turn.append(content)
-        parts += sum(map(len, (content.runs, content.rules, content.fills, content.curves)))
+        parts += len(content.runs) + len(content.rules) + len(content.fills) + len(content.curves)
         if parts > PARTS_A_TURN:
             yield from turn
             turn, parts = [], 0
@@ -122,13 +122,9 @@ def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
 
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
-    text_page = page.get_textpage(flags=READ_FLAGS)
-    # Correcting the height of each character is a third of the cost; `_runs_of` does it by span.
-    pymupdf.TOOLS.unset_quad_corrections(True)
-    try:
+    with _without_refinements():
+        text_page = page.get_textpage(flags=READ_FLAGS)
         read = text_page.extractDICT()
-    finally:
-        pymupdf.TOOLS.unset_quad_corrections(False)
     width, height = read["width"], read["height"]
     content = PageContent(number, width, height, [])
     lines: list[Json] = []
@@ -156,6 +152,20 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     if not direction:
         _respell(content, text_page)
     return content
+
+
+@contextmanager
+def _without_refinements() -> Iterator[None]:
+    """Both switches belong to the process, and rendering wants them back."""
+    # Colours are only compared, and setting up their profiles takes longer than a short file.
+    pymupdf.TOOLS.set_icc(False)
+    # Correcting the height of each character is a third of the cost; `_runs_of` does it by span.
+    pymupdf.TOOLS.unset_quad_corrections(True)
+    try:
+        yield
+    finally:
+        pymupdf.TOOLS.set_icc(True)
+        pymupdf.TOOLS.unset_quad_corrections(False)
 
 
 def _asides(lines: list[Json]) -> list[Run]:
