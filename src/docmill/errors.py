@@ -49,5 +49,13 @@ class Outage(SystemFault):
     """A service cannot be reached just now."""
 
 
+class Throttled(Outage):
+    """A service asks for fewer requests, and may say for how many seconds."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Refused(SystemFault):
     """A service says no, and waiting will not cure it: a bad key, no quota, an unknown model."""

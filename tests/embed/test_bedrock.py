@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from docmill.embed import load_embedder
-from docmill.embed.base import Throttled
 from docmill.embed.sending import Sender
-from docmill.errors import DocumentFault, Outage, PassingFault, Refused, UsageError
+from docmill.errors import DocumentFault, Outage, PassingFault, Refused, Throttled, UsageError
 from docmill.settings import Settings
 from tests.support.bedrock_standin import MODEL, BedrockStandIn
 from tests.support.openai_standin import bag_of_words

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import tokenizers
 
-from docmill.embed.base import BadVectors, Throttled
-from docmill.errors import DocumentFault, Outage, PassingFault, Refused
+from docmill.embed.base import BadVectors
+from docmill.errors import DocumentFault, Outage, PassingFault, Refused, Throttled
 from tests.support.openai_standin import bag_of_words
 
 SECRET = "merger with Initech"

@@ -12,6 +12,7 @@ from docmill.errors import Empty, PassingFault
 from docmill.extract import extract_blocks
 from docmill.extract.budget import Budget
 from docmill.ir import Document, Element
+from docmill.pipeline.work import read_hashed
 from docmill.render import to_markdown
 from docmill.settings import ParseOptions
 from tests.support import pdfs
@@ -29,7 +30,9 @@ def take(tmp_path):
         (path := tmp_path / f"file{suffix}").write_bytes(data)
         document = parsed(data, suffix, layout_model="never")
         sha256 = hashlib.sha256(hashed or data).hexdigest()
-        return pictures.take(document, path.as_uri(), sha256, ParseOptions(), most)
+        return pictures.take(
+            document, lambda: read_hashed(path.as_uri(), ParseOptions(), sha256), most
+        )
 
     return run
 
@@ -87,7 +90,7 @@ def test_what_is_tiny_blank_damaged_or_past_the_limit_is_not_sent(take):
     assert [Image.open(io.BytesIO(jpeg)).size for _, jpeg in taken.pictures] == [(1_536, 48)]
     assert (taken.unreadable, taken.over_limit) == (1, True)
     assert not take(data, ".docx", most=2).over_limit
-    with pytest.raises(PassingFault, match="has changed"):
+    with pytest.raises(PassingFault, match="kept changing"):
         take(data, ".docx", hashed=b"what was parsed")
 
 

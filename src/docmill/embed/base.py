@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docmill.embed.tokens import Tokenizer
-from docmill.errors import Outage, PassingFault
+from docmill.errors import PassingFault
 
 Vectors = NDArray[np.float32]
 
@@ -37,12 +37,6 @@ class Embedder(Protocol):
 class Preparing(Protocol):
     def prepare(self) -> object:
         """Loads what the first `embed` would, and sends nothing."""
-
-
-class Throttled(Outage):
-    """The service asks for fewer requests, and may say for how many seconds."""
-
-    retry_after: float | None = None
 
 
 class ServerFailed(PassingFault):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from docmill.embed.base import BadVectors, Limits, ServerFailed, Throttled, Vectors, unit_vectors
+from docmill.embed.base import BadVectors, Limits, ServerFailed, Vectors, unit_vectors
 from docmill.embed.remote_tokenizer import remote_tokenizer
-from docmill.errors import DocmillError, DocumentFault, Outage, Refused, UsageError
+from docmill.errors import DocmillError, DocumentFault, Outage, Refused, Throttled, UsageError
 from docmill.settings import Settings
 
 _INPUT_TOKENS = 8_192

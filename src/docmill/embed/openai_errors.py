@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import openai
 
-from docmill.embed.base import ServerFailed, Throttled
-from docmill.errors import DocmillError, DocumentFault, Outage, Refused
+from docmill.embed.base import ServerFailed
+from docmill.errors import DocmillError, DocumentFault, Outage, Refused, Throttled
 
 _NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
 _ADVICE = {

@@ -13,9 +13,9 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from docmill.embed.base import BadVectors, Embedder, Preparing, ServerFailed, Throttled, Vectors
+from docmill.embed.base import BadVectors, Embedder, Preparing, ServerFailed, Vectors
 from docmill.embed.batching import batches
-from docmill.errors import DocumentFault, Outage, PassingFault
+from docmill.errors import DocumentFault, Outage, PassingFault, Throttled
 from docmill.observe.latency import EMBEDDINGS
 
 log = logging.getLogger("docmill")

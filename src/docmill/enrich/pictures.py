@@ -1,7 +1,6 @@
 """A document's pictures, taken from its file. For a worker: MuPDF may hang, and is not
 thread-safe."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,12 +11,9 @@ from PIL import Image, ImageOps
 
 from docmill.enrich.figures import Place, Taken
 from docmill.enrich.flowcharts import flowcharts
-from docmill.errors import PassingFault
 from docmill.ir import SMALLEST_PICTURE, Box, Document, Element
 from docmill.parse.ooxml import Package
 from docmill.pulse import beat
-from docmill.settings import ParseOptions
-from docmill.storage import objects
 
 LONGEST_SIDE = 1_536
 """In pixels. Models shrink what is larger."""
@@ -41,17 +37,14 @@ def _places(document: Document) -> list[Place]:
     return found
 
 
-def take(document: Document, uri: str, sha256: str, options: ParseOptions, most: int) -> Taken:
+def take(document: Document, read: Callable[[], bytes], most: int) -> Taken:
     """Up to `most` different pictures. One that recurs under the same caption is given once."""
     if not (wanted := _places(document)) and document.format != "pdf":
         return Taken([], 0, False)
-    data = objects.read(uri, options.max_file_mb)
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise PassingFault("The file has changed since it was parsed.")
     pictures: dict[tuple[bytes, str], Place] = {}
     different: set[bytes] = set()
     unreadable, over_limit = 0, False
-    with _opened(document, data) as (image_at, more):
+    with _opened(document, read()) as (image_at, more):
         for place in sorted(wanted + more):
             beat()
             try:

@@ -1,8 +1,8 @@
 import pytest
 
-from docmill.errors import DocumentFault, Refused
+from docmill.errors import DocumentFault, Refused, Throttled
 from docmill.ir import Box
-from docmill.parse.vendors.base import Forgotten, Throttled
+from docmill.parse.vendors.base import Forgotten
 from docmill.parse.vendors.llamaparse import LlamaParse
 from tests.support.llamaparse_standin import LlamaParseStandIn, item
 from tests.support.vendor_uploads import outline, serving, upload

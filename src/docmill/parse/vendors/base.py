@@ -4,7 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault, Refused, TooLarge
+from docmill.errors import (
+    DocmillError,
+    DocumentFault,
+    PassingFault,
+    Refused,
+    Throttled,
+    TooLarge,
+)
 from docmill.ir import Document
 
 CONNECT_SECONDS = 5
@@ -19,14 +26,6 @@ class Upload(NamedTuple):
     suffix: str
     token: str
     """Letters and digits, the same if a crash repeats this submission. It serves as a file name."""
-
-
-class Throttled(Outage):
-    """The request was not taken, and can be repeated after a wait."""
-
-    def __init__(self, message: str, seconds: float | None = None) -> None:
-        super().__init__(message)
-        self.seconds = seconds
 
 
 class Partial(DocumentFault):

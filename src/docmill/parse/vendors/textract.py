@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, ClassVar
 
-from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault, Refused, TooLarge
+from docmill.errors import (
+    DocmillError,
+    DocumentFault,
+    Outage,
+    PassingFault,
+    Refused,
+    Throttled,
+    TooLarge,
+)
 from docmill.ir import Document
 from docmill.parse.vendors import textract_blocks
 from docmill.parse.vendors.base import (
@@ -15,7 +23,6 @@ from docmill.parse.vendors.base import (
     Answer,
     Forgotten,
     Partial,
-    Throttled,
     Upload,
     Vendor,
 )

@@ -11,8 +11,7 @@ from docmill.chat import chat_model
 from docmill.chat.base import Reply
 from docmill.db import figures
 from docmill.digest import digest
-from docmill.embed.base import Throttled
-from docmill.errors import Outage, PassingFault, SystemFault
+from docmill.errors import Outage, PassingFault, SystemFault, Throttled
 from docmill.pipeline.run import Run
 
 FAULTS_IN_A_ROW = 5

@@ -94,7 +94,8 @@ def _take(
 ) -> Taken:
     from docmill.enrich import pictures
 
-    return pictures.take(work.read_ir(store, ir_key), uri, sha256, options, most)
+    read = partial(work.read_hashed, uri, options, sha256)
+    return pictures.take(work.read_ir(store, ir_key), read, most)
 
 
 def _write_blocks(

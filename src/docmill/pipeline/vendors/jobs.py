@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from docmill.errors import DocumentFault, Outage, PassingFault, Refused
-from docmill.parse.vendors.base import Answer, Forgotten, Throttled, Upload, Vendor
+from docmill.errors import DocumentFault, Outage, PassingFault, Refused, Throttled
+from docmill.parse.vendors.base import Answer, Forgotten, Upload, Vendor
 from docmill.parse.vendors.routes import Route
 from docmill.storage.store import Store
 
@@ -116,9 +116,9 @@ class Errand:
             try:
                 return request()
             except Throttled as fault:
-                if time.monotonic() + (fault.seconds or 0) > deadline:
+                if time.monotonic() + (fault.retry_after or 0) > deadline:
                     raise
-                pause = self._pause(max(pause, fault.seconds or 0))
+                pause = self._pause(max(pause, fault.retry_after or 0))
             except (LookupError, TypeError, ValueError):
                 raise PassingFault(f"{vendor.title} sent a reply of an unknown form.") from None
 
