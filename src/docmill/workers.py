@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -113,14 +114,14 @@ class WorkerPool:
                     self._give_back(worker)
         return outcomes
 
-    def start(self, count: int, load: Callable[[], None]) -> None:
+    def start(self, count: int, load: Callable[..., None], *arguments: object) -> None:
         """Brings the pool up to `count` workers, or to its size, without waiting for them."""
         with self._lock:
             new = [_Worker() for _ in range(min(count, self.size) - len(self._alive))]
             self._alive.update(new)
             self._idle += new
         for _ in new:  # the first real call will meet any fault again
-            threading.Thread(target=self.map, args=[None, load, [()]], daemon=True).start()
+            threading.Thread(target=self.map, args=[None, load, [arguments]], daemon=True).start()
 
     def close(self) -> None:
         """Kills every worker. A later call starts new ones."""
@@ -163,6 +164,11 @@ class WorkerPool:
                 self._alive.discard(worker)
             self._alive.add(worker := _Worker())
             return worker
+
+
+def import_only(module: str) -> None:
+    """For `start`: naming a function of that module would import it in the caller too."""
+    import_module(module)
 
 
 def _serve(pipe: Connection) -> None:

@@ -15,6 +15,8 @@ def main() -> None:
     # Imports make many lasting objects, which the collector would scan again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # After each system call a thread waits this long for one that computes, 5 ms by default.
+    sys.setswitchinterval(0.0005)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as NumPy loads
     from docmill.cli.commands import app
     from docmill.cli.terminal import show_logs, tell

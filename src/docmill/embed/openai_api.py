@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import base64
-import json
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pybase64 import b64decode
+from pydantic_core import from_json
 
 from docmill.embed.base import BadVectors, Limits, Vectors, unit_vectors
 from docmill.embed.openai_clients import azure_client, openai_client
@@ -84,10 +84,10 @@ class AzureEmbedder(OpenAIEmbedder):
 
 def _rows(body: bytes) -> list[Vectors]:
     try:
-        items = sorted(json.loads(body)["data"], key=lambda item: item.get("index", 0))
+        items = sorted(from_json(body)["data"], key=lambda item: item.get("index", 0))
         # Some compatible servers send numbers whatever format is asked for.
         return [
-            np.frombuffer(base64.b64decode(embedding), "<f4")
+            np.frombuffer(b64decode(embedding, validate=True), "<f4")
             if isinstance(embedding := item["embedding"], str)
             else np.array(embedding, np.float32)
             for item in items

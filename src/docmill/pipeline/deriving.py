@@ -1,20 +1,13 @@
 """The stage that adds a block for each recurring topic, from the vectors that exist."""
 
-from collections.abc import Mapping, Sequence
-from uuid import UUID
+from collections.abc import Sequence
 
-import numpy as np
-
-from docmill.blocks import BLOCK_LIST, DERIVED_VERSION
+from docmill.blocks import DERIVED_VERSION
 from docmill.db import vectors
-from docmill.digest import text_hash
-from docmill.embed.base import Vectors
 from docmill.enrich import topics
-from docmill.enrich.derived import quoted_topic
 from docmill.errors import DocumentFault, PassingFault
 from docmill.pipeline.run import Job, Run, Verdict, Verdicts
-from docmill.pipeline.work import read_blocks
-from docmill.storage.store import Store
+from docmill.pipeline.topic_work import add_topics, candidate_hashes
 
 
 def topics_key(job: Job) -> str:
@@ -35,12 +28,12 @@ def derive(run: Run, jobs: Sequence[Job]) -> Verdicts:
     generation = jobs[0].target.generation
     try:
         keys = list({job.blocks_key for job in jobs})
-        hashes = run.pool.run(None, _candidate_hashes, run.store, keys)
+        hashes = run.pool.run(None, candidate_hashes, run.store, keys)
         if not (products := {j.blocks_key: topics_key(j) for j in jobs if j.blocks_key in hashes}):
             return {}
         with run.database.connection() as connection:
             packed = vectors.packed(connection, generation, set().union(*hashes.values()))
-        written, centroids = run.pool.run(None, _add_topics, run.store, products, packed)
+        written, centroids = run.pool.run(None, add_topics, run.store, products, packed)
     except (PassingFault, DocumentFault) as fault:
         flag = {"kind": "topics_failed", "detail": f"No topics were looked for. {fault}"}
         return {job.ir_key: Verdict(flags=[flag]) for job in jobs}
@@ -49,32 +42,3 @@ def derive(run: Run, jobs: Sequence[Job]) -> Verdicts:
             vectors.add(connection, generation, centroids)
         run.paid_for.update(centroids)  # or they would count as tokens saved
     return {j.ir_key: Verdict(blocks=topics_key(j)) for j in jobs if j.blocks_key in written}
-
-
-def _candidate_hashes(store: Store, blocks_keys: Sequence[str]) -> dict[str, list[UUID]]:
-    hashes = {}
-    for key in blocks_keys:
-        blocks = read_blocks(store, key)
-        if candidates := topics.candidates(blocks):
-            hashes[key] = [text_hash(blocks[at].embedded_text) for at in candidates]
-    return hashes
-
-
-def _add_topics(
-    store: Store, products: Mapping[str, str], packed: Mapping[bytes, bytes]
-) -> tuple[set[str], dict[UUID, Vectors]]:
-    """The blocks keys of the documents that have topics, and the topics' vectors."""
-    written, centroids = set(), {}
-    for key, product in products.items():
-        blocks = read_blocks(store, key)
-        candidates = topics.candidates(blocks)
-        chosen = [blocks[at] for at in candidates]
-        rows = b"".join(packed[text_hash(block.embedded_text).bytes] for block in chosen)
-        matrix = np.frombuffer(rows, ">f2").astype(np.float32).reshape(len(chosen), -1)
-        if found := topics.find(chosen, matrix):
-            for members in found:
-                blocks.append(quoted_topic(blocks, [candidates[row] for row in members]))
-                centroids[text_hash(blocks[-1].embedded_text)] = topics.centroid(matrix[members])
-            store.write(product, BLOCK_LIST.dump_json(blocks))
-            written.add(key)
-    return written, centroids

@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import sys
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -33,11 +34,22 @@ class _Deferred(ModuleType):
         return getattr(import_module(self.__name__), name)
 
 
+def _inherited(field: Any) -> Any:
+    """Copies the parts of a pydantic 1 field that a subclass may change."""
+    field = copy(field)
+    field.field_info, field.class_validators = copy(field.field_info), copy(field.class_validators)
+    field.sub_fields = field.sub_fields and list(map(_inherited, field.sub_fields))
+    return field
+
+
 @cache
 def load() -> None:
     gc.disable()
     sys.modules.update(dict.fromkeys(HIDDEN))  # type: ignore[arg-type]
     sys.modules.update({name: _Deferred(name) for name in DEFERRED})
+    # Each of its hundreds of models would deep-copy the fields of its bases.
+    models: Any = import_module("pydantic.v1.main")
+    models.smart_deepcopy = lambda fields: {name: _inherited(f) for name, f in fields.items()}
     import_module("docmill.quality.suites").prepare()
     gc.freeze()
     gc.enable()

@@ -11,7 +11,11 @@ from docmill.ir import Box, Document
 Row = dict[str, Any]
 
 # Replacement and private-use characters, unmapped glyphs, and UTF-8 read as Windows-1252.
-GARBLED = re.compile(r"[\ufffd\ue000-\uf8ff]|\(cid:\d+\)|[ÂÃ][\xa1-\xbf]|â€.")
+# One class of characters opens it, which the matcher scans for quickly.
+GARBLED = re.compile(
+    r"[\ufffd\ue000-\uf8ff(ÂÃâ]"
+    r"(?:(?<![(ÂÃâ])|(?<=\()cid:\d+\)|(?<=[ÂÃ])[\xa1-\xbf]|(?<=â)€.)"
+)
 # After this many pieces are found missing, the verdict is clear, and each search is costly.
 MOST_SEARCHES = 200
 
