@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from docmill.embed.base import Limits
 
 # Below this a request's overhead outweighs what sending it in parallel gains.
-_WORTHWHILE_TOKENS = 40_000
+_WORTHWHILE_TOKENS = 60_000
 
 
 def batches(tokens: Sequence[int], limits: Limits) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 from docmill.db import upkeep
 from docmill.db.generations import Generation
@@ -18,14 +19,20 @@ ANALYZE_FROM_TEXTS = 300
 
 
 def tidy(runtime: Runtime, generation: Generation, embedded: int) -> None:
-    while crowded := _crowded_tier(runtime, generation):
-        upkeep.merge_segments(runtime.database, generation, crowded, postings.sieve)
-    with runtime.database.connection() as connection:
+    # A graph may be built on one core, which leaves another for the merging.
+    with ThreadPoolExecutor(1) as beside, runtime.database.connection() as connection:
+        merging = beside.submit(_merge, runtime, generation)
         if embedded >= ANALYZE_FROM_TEXTS:
             upkeep.analyze(connection, generation)
         if upkeep.lacks_graph(connection, generation, runtime.settings.hnsw_min_blocks):
             log.info("Building the vector index...")
             upkeep.build_graph(connection, generation)
+    merging.result()
+
+
+def _merge(runtime: Runtime, generation: Generation) -> None:
+    while crowded := _crowded_tier(runtime, generation):
+        upkeep.merge_segments(runtime.database, generation, crowded, postings.sieve)
 
 
 def _crowded_tier(runtime: Runtime, generation: Generation) -> list[int]:
