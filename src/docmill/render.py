@@ -155,11 +155,11 @@ def _html_table(table: Table) -> str:
     lines = ["<table>"]
     for at, row in enumerate(table.rows):
         tag = "th" if at < table.header_rows else "td"
-        cells = (
+        cells = [
             f"<{tag}{attributes.get((at, column), '')}>"
-            f"{html.escape(_one_line(text), quote=False)}</{tag}>"
+            f"{text and html.escape(_one_line(text), quote=False)}</{tag}>"
             for column, text in enumerate(row)
             if (at, column) not in covered
-        )
+        ]
         lines.append(f"<tr>{''.join(cells)}</tr>")
     return "\n".join([*lines, "</table>"])

@@ -34,8 +34,9 @@ _SECTION_NAME = re.compile(
 _SUBSECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.?")
 _WORD = re.compile(r"[^\W\d_]{2}")
-_NOT_A_TITLE = re.compile(r"^[(\[].*[)\]]$|^[$€£]|[=@☐☒]|://|(?:\. ?){4}|[,;]$", re.DOTALL)
-"""Asides such as "(in millions)", amounts, formulas, addresses, contents lines and clauses."""
+_ASIDE_OR_AMOUNT = re.compile(r"[(\[].*[)\]]$|[$€£]", re.DOTALL)
+_NOT_IN_A_TITLE = re.compile(r"=|@|☐|☒|://|\.(?: ?\.){3}|,$|;$")
+"""Formulas, addresses, contents lines and clauses."""
 _DATELINE = re.compile(
     r"(?:(?:for the |as of |at )?[\w\s-]{0,25}\bended\s|as of |at )?"
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d[\d\s,:]*(?:and .*)?",
@@ -87,7 +88,8 @@ def _reads_as_title(block: Block) -> bool:
         and bool(_WORD.search(text))
         and text.count(")") <= text.count("(") + bool(marks.ENUMERATOR.match(text))
         and not (marks.BULLET.match(text) or marks.CAPTION.match(text))
-        and not (_NOT_A_TITLE.search(text) or _DATELINE.fullmatch(text))
+        and not (_ASIDE_OR_AMOUNT.match(text) or _NOT_IN_A_TITLE.search(text))
+        and not _DATELINE.fullmatch(text)
     )
 
 

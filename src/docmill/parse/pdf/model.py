@@ -7,11 +7,13 @@ Coordinates are points from the top left of the page, turned so that its text is
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
+
+from msgspec import Struct
 
 from docmill import ir
 
@@ -64,8 +66,9 @@ class Bookmark(NamedTuple):
     page: int
 
 
-@dataclass(slots=True)
-class Area:
+class Area(Struct, gc=False):
+    """A struct is made several times as fast as a dataclass, and a page needs hundreds."""
+
     x0: float
     y0: float
     x1: float
@@ -93,7 +96,6 @@ class Area:
         )
 
 
-@dataclass(slots=True)
 class Run(Area):
     """Text in one style on one baseline: a span or an OCR word. A final space ends a word."""
 
@@ -126,7 +128,6 @@ class PageContent:
     """Asks the layout model and fills in `regions` and `table_hints`. For use only in doubt."""
 
 
-@dataclass(slots=True)
 class Line(Run):
     """Neighbouring runs with no wide gap between them: a line of prose, or of one table cell."""
 
@@ -137,7 +138,6 @@ class Line(Run):
     """Whether nearly all of it is in `style`."""
 
 
-@dataclass(slots=True)
 class Block(Area):
     """A future element, or the part of one that lies in one column."""
 
@@ -160,7 +160,7 @@ class Block(Area):
     """What it is the caption of."""
     hint: str = ""
     """The layout model's label."""
-    rows: list["Block"] = field(default_factory=list)
+    rows: Sequence["Block"] = ()
     """Set on a tabular region whose grid is not known: each row becomes a paragraph."""
     table: ir.Table | None = None
     """Set on a region of kind "table", whose `text` is its caption. See `shown_box` for rows."""

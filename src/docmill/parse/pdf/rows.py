@@ -157,13 +157,17 @@ def _row_text(row: Row) -> str:
 
 
 def _region(rows: list[Row]) -> Block:
-    region = block_of(rows[0][0], rows[0][0].order)
-    for row in rows:
-        block = block_of(row[0], row[0].order)
-        block.text = _row_text(row)
-        for line in row[1:]:
-            block.cover(line)
-        region.rows.append(block)
+    region = _row_block(rows[0])
+    region.rows = list(map(_row_block, rows))
+    for block in region.rows:
         region.cover(block)
-    region.text = "\n".join([row.text for row in region.rows])
+    region.text = "\n".join([block.text for block in region.rows])
     return region
+
+
+def _row_block(row: Row) -> Block:
+    block = block_of(row[0], row[0].order)
+    block.text = _row_text(row)
+    for line in row[1:]:
+        block.cover(line)
+    return block

@@ -142,7 +142,7 @@ def _read_page(page: pymupdf.Page, number: int) -> PageContent:
         content.images = [image["bbox"] for image in page.get_image_info()]
 
     direction = 0
-    if any(line["dir"][0] <= LEVEL for line in lines):
+    if lines and min(map(itemgetter("dir"), lines))[0] <= LEVEL:
         direction = _main_direction(lines)
         _turn_upright(content, lines, -direction)
         content.asides = _asides([line for line in lines if _direction(line) != direction])

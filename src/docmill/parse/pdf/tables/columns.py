@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import accumulate, chain, pairwise
+
+from msgspec.structs import replace
 
 from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_value, words
 
@@ -64,7 +65,7 @@ def _assign(bands: list[Band], gutters: list[Extent]) -> None:
                 last -= 1
             if last > first and piece.x0 > gutters[first][0] - 1:
                 first += 1
-            piece.first, piece.last = first, max(first, last)
+            piece.first, piece.last = first, last if last > first else first
 
 
 def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:

@@ -65,13 +65,11 @@ class _Search:
     def _shading(self) -> list[Rule]:
         """The upper and lower edges of shaded rows. A fill within the last is only text's own."""
         edges: list[tuple[float, float, float]] = []
-        last = (0.0, 0.0, 0.0, 0.0)
-        for fill in self.page.fills:
-            x0, y0, x1, y1 = fill
-            if last[0] < x0 and x1 < last[2] and last[1] <= y0 + 1 and y1 <= last[3] + 1:
-                continue
-            edges += (y0, x0, x1), (y1, x0, x1)
-            last = fill
+        left = top = right = bottom = 0.0
+        for x0, y0, x1, y1 in self.page.fills:
+            if not (left < x0 and x1 < right and top <= y0 + 1 and y1 <= bottom + 1):
+                edges += (y0, x0, x1), (y1, x0, x1)
+                left, top, right, bottom = x0, y0, x1, y1
         return ruling.joined(edges)
 
     def in_frame(self, frame: Frame) -> None:
@@ -101,7 +99,7 @@ class _Search:
         if lookalikes.has_rows(grid) and (
             sure or not lookalikes.is_drawing(self.page, frame, grid)
         ):
-            self._take(grid, lines)
+            self._take(grid, lines, _area(lines))
             self.page.asides = [run for run in self.page.asides if not inner.holds(run)]
 
     def in_hint(self, hint: Area, captioned: bool = False) -> None:
@@ -112,7 +110,7 @@ class _Search:
         else:
             found = lookalikes.has_rows(grid) and not lookalikes.is_contents(grid)
         if found:
-            self._take(grid, lines)
+            self._take(grid, lines, _area(lines))
 
     def in_aligned_text(self) -> None:
         for lane in regions.lanes(self.lines):
@@ -125,12 +123,12 @@ class _Search:
                 if lookalikes.is_convincing(grid, rules) and not lookalikes.is_drawing(
                     self.page, area, grid
                 ):
-                    self._take(grid, lines)
+                    self._take(grid, lines, area)
 
     def _edges(self, area: Area) -> list[Rule]:
         near = ruling.between(self.across, area.y0, area.y1)
         near += ruling.between(self._shading, area.y0, area.y1)
-        return sorted(rule for rule in near if rule.start < area.x1 and rule.end > area.x0)
+        return sorted([rule for rule in near if rule.start < area.x1 and rule.end > area.x0])
 
     def _aligned_grid(self, bands: list[Band]) -> Grid:
         if len(bands) < 2:
@@ -167,8 +165,8 @@ class _Search:
         left = self._within(Area(0, frame.y0, frame.x0, frame.y1))
         return sum(first < line.order < last for line in left) > 2
 
-    def _take(self, grid: Grid, lines: list[Line]) -> None:
-        area, order = _area(lines), min([line.order for line in lines])
+    def _take(self, grid: Grid, lines: list[Line], area: Area) -> None:
+        order = min([line.order for line in lines])
         block = Block(area.x0, area.y0, area.x1, area.y1, "", main_style(lines), order, "table")
         block.table = table_of(grid, self.page, area)
         self.tables.append(block)

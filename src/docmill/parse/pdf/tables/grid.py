@@ -5,13 +5,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec import Struct
+
 from docmill import ir
 from docmill.parse.pdf.model import Area, PageContent, shown_box
 from docmill.parse.pdf.tables.pieces import CURRENCIES, Piece
 
 
-@dataclass(slots=True)
-class Cell:
+class Cell(Struct, gc=False):
     top: int
     bottom: int
     first: int

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import TypeVar
@@ -61,7 +60,6 @@ _by_baseline = attrgetter("baseline")
 Text = TypeVar("Text", bound=Run)
 
 
-@dataclass(slots=True)
 class Piece(Run):
     value: bool
     """It is a number, or a mark that stands for one."""

@@ -1,9 +1,10 @@
 """A page's strokes joined into whole rules, and rules that cross joined into frames."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from docmill.parse.pdf.model import Area, Rect
 
@@ -18,14 +19,15 @@ SLIVER = 0.9
 MOST_RULES = 400
 """More rules in each direction make a map or graph paper, and crossing them is quadratic."""
 
+_at = attrgetter("at")
 
-class Rule(NamedTuple):
+
+class Rule(Struct, frozen=True, order=True, gc=False):
     at: float
     start: float
     end: float
 
 
-@dataclass(slots=True)
 class Frame(Area):
     across: list[Rule]
     down: list[Rule]
@@ -78,7 +80,7 @@ def joined(strokes: list[tuple[float, float, float]]) -> list[Rule]:
 
 
 def between(rules: list[Rule], low: float, high: float) -> list[Rule]:
-    return rules[bisect_left(rules, (low,)) : bisect_right(rules, (high,))]
+    return rules[bisect_left(rules, low, key=_at) : bisect_left(rules, high, key=_at)]
 
 
 def frames(across: list[Rule], down: list[Rule]) -> list[Frame]:
