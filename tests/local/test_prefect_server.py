@@ -106,6 +106,14 @@ def test_stopping_at_once_loses_no_task_run_and_keeps_the_address(home):
     assert prefect_server.running(home) == access
 
 
+def is_free(address):
+    try:
+        socket.create_server(address).close()
+    except OSError:
+        return False
+    return True
+
+
 def test_after_a_kill_it_keeps_its_leases_and_avoids_a_port_taken_meanwhile(home):
     call(home, "/v2/concurrency_limits/", name="slots", limit=1)
     path = "/v2/concurrency_limits/increment-with-lease"
@@ -113,7 +121,9 @@ def test_after_a_kill_it_keeps_its_leases_and_avoids_a_port_taken_meanwhile(home
     before, server = prefect_server.ensure(home), prefect_server.daemon(home)
     os.kill(server.pid(), signal.SIGKILL)
     assert wait_until(lambda: not server.alive() and prefect_server.running(home) is None, 30)
-    with socket.create_server(("127.0.0.1", httpx.URL(before.ui_url).port)):
+    address = "127.0.0.1", httpx.URL(before.ui_url).port
+    assert wait_until(lambda: is_free(address), 30)  # the kernel frees the lock before the port
+    with socket.create_server(address):
         assert prefect_server.running(home) is None
         after = prefect_server.ensure(home)
     assert after.ui_url != before.ui_url
