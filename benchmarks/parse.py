@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from benchmarks.environments import WORK, environment
-from docmill import huge_pages
 from docmill.privacy import TELEMETRY_OFF
 from docmill.workers import ONE_THREAD
 
@@ -42,8 +41,7 @@ def main() -> None:
             environment(arguments.work / name, requirements) if requirements else sys.executable
         )
         command = [python, "-P", READER, name, *files[len(files) // 2 % step :: step]]
-        as_in_a_worker = TELEMETRY_OFF | ONE_THREAD | huge_pages.request()
-        output = subprocess.check_output(command, env=os.environ | as_in_a_worker)
+        output = subprocess.check_output(command, env=os.environ | TELEMETRY_OFF | ONE_THREAD)
         figures = json.loads(output.splitlines()[-1])
         pages = figures["pages"]
         shares = [f"{figures[k] / pages:.1%}" if k in figures else "" for k in ("model", "ocr")]

@@ -18,7 +18,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from docmill import huge_pages, pulse
+from docmill import pulse
 from docmill.errors import DocmillError, DocumentFault, Outage, PassingFault
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class _Worker:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD | huge_pages.request(),
+                env=os.environ | ONE_THREAD,
                 # Native parsers print what they dislike, which may be a document's text.
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

@@ -6,16 +6,12 @@ import io
 import os
 import sys
 
-from docmill import huge_pages
 from docmill.errors import DocmillError
 
 NOTHING_DONE = 2
-EMBEDDING_COMMANDS = {"ingest", "watch", "migrate", "serve"}
 
 
 def main() -> None:
-    if EMBEDDING_COMMANDS.intersection(sys.argv[1:2]):
-        huge_pages.restart_with_them()
     # Imports make many lasting objects, which the collector would scan again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
