@@ -130,6 +130,14 @@ class WorkerPool:
         for worker in workers:
             worker.kill()
 
+    def dismiss_idle(self) -> None:
+        """Frees their memory, and spares the calls under way."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+            self._alive.difference_update(idle)
+        for worker in idle:
+            worker.kill()
+
     def interrupt(self) -> None:
         """Ends the calls under way with an `Outage`, and spares the idle workers."""
         with self._lock:

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 
 from docmill.errors import Outage, PassingFault
@@ -54,3 +55,15 @@ def test_a_fault_of_the_system_ends_the_calls_and_spares_the_worker(pool):
     worker = pool.run(30, os.getpid)
     [fault] = pool.map(30, exec, [("import no_such_module", {}), ("import os", {})])
     assert isinstance(fault, Outage) and pool.run(30, os.getpid) == worker
+
+
+def test_dismissing_ends_idle_workers_and_spares_a_call_under_way(tmp_path):
+    marker = tmp_path / "running"
+    with closing(WorkerPool(2)) as pool, ThreadPoolExecutor() as threads:
+        busy = threads.submit(pool.run, 30, exec, BEAT_UNTIL_REMOVED.format(str(marker)))
+        eventually(marker.exists)
+        idle = pool.run(30, os.getpid)
+        pool.dismiss_idle()
+        marker.unlink()
+        assert busy.result() is None
+        assert not psutil.pid_exists(idle)

@@ -26,6 +26,8 @@ def tidy(runtime: Runtime, generation: Generation, embedded: int) -> None:
             upkeep.analyze(connection, generation)
         if upkeep.lacks_graph(connection, generation, runtime.settings.hnsw_min_blocks):
             log.info("Building the vector index...")
+            for pool in runtime.pool, runtime.checker:
+                pool.dismiss_idle()  # the build wants their memory, and happens once
             upkeep.build_graph(connection, generation)
     merging.result()
 
