@@ -165,9 +165,9 @@ def _block(lines: list[Line]) -> Block:
         for line in lines:
             block.cover(line)
         block.text = "\n".join([line.text for line in lines])
-        block.style = main_style(lines)
-        block.uniform = {line.uniform and line.style.look for line in lines} == {block.style.look}
-        block.indented = first.x0 - lines[1].x0 > INDENT * block.style.size
+        block.style = style = main_style(lines)
+        block.uniform = all(line.uniform and line.style.look == style.look for line in lines)
+        block.indented = first.x0 - lines[1].x0 > INDENT * style.size
         block.ends_short = block.x1 - last.x1 > CLEARLY_SHORT * (block.x1 - block.x0)
     if marks.starts_item(block.text):
         block.kind = "list_item"

@@ -157,7 +157,7 @@ def _row_text(row: Row) -> str:
 
 
 def _region(rows: list[Row]) -> Block:
-    region = _row_block(rows[0])
+    region = block_of(rows[0][0], rows[0][0].order)
     region.rows = list(map(_row_block, rows))
     for block in region.rows:
         region.cover(block)

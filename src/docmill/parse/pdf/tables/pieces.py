@@ -94,7 +94,7 @@ def is_period(text: str) -> bool:
 def is_data(band: Sequence[Piece]) -> bool:
     """It has a figure beyond its label, and not just the years that head columns."""
     for piece in band[len(band) > 1 :]:
-        if piece.value and piece.text != "#" and not _PERIOD.fullmatch(piece.text):
+        if piece.value and piece.text != "#" and not is_period(piece.text):
             return True
     return False
 
