@@ -11,6 +11,7 @@ from psycopg import sql
 from docmill.db import generations
 from docmill.db.connection import Connection, Database
 from docmill.db.generations import Generation
+from docmill.db.reports import spellings
 from docmill.results import Hit
 
 BLOCKS = """
@@ -61,17 +62,18 @@ class Reader:
         )
 
     def placements_named(self, names: Sequence[str], path: str | None) -> list[tuple[int, int]]:
-        pattern = re.sub(r"[%_\\]", r"\\\g<0>", (path or "*").strip("/")).replace("*", "%")
+        folder = "/".join(part for part in (path or "").split("/") if part not in ("", ".")) or "*"
+        pattern = re.sub(r"[%_\\]", r"\\\g<0>", folder).replace("*", "%")
         return self.rows(
             """SELECT first_position, block_count
                FROM docmill.placements JOIN docmill.documents d ON d.id = document_id
                WHERE generation_id = %(generation)s
-                 AND (d.name LIKE %(pattern)s OR d.name LIKE %(pattern)s || '/%%')
+                 AND d.name LIKE ANY (%(patterns)s::text[])
                  AND (%(any)s OR %(names)s::text[]
                       && ARRAY[d.name, regexp_replace(d.name, '.*/', ''), d.uri, d.id::text])""",
-            pattern=pattern,
+            patterns=[spelling + end for spelling in spellings(pattern) for end in ("", "/%")],
             any=not names,
-            names=list(names),
+            names=[spelling for name in names for spelling in spellings(name)],
         )
 
     def postings(self, terms: Sequence[str]) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """The operator's view of the ledger: names, states and causes, but no document text."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
@@ -47,20 +48,28 @@ def documents(
     return [DocumentStatus.model_validate_json(row) for (row,) in rows.fetchall()]
 
 
+def spellings(name: str) -> list[str]:
+    """How a typed name may be stored: a Mac's file names hold their accents apart."""
+    text = name.encode(errors="surrogateescape").decode(errors="replace")
+    return list({text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)})
+
+
 def find(connection: Connection, tenant: str, recipe: str, name: str, uri: str) -> DocumentStatus:
     """By id, URI, name or path on disk (`uri`); failing those, by the end of its name."""
     rows = _rows(
         connection,
         f"""{DOCUMENTS} AND d.removed IS DISTINCT FROM 'left_source'
-            AND (%(name)s IN (d.id::text, d.external_id, d.uri, d.name) OR d.uri = %(uri)s
-                 OR right(d.name, length(%(name)s) + 1) = '/' || %(name)s) ORDER BY d.uri""",
+            AND (%(names)s::text[] && ARRAY[d.id::text, d.external_id, d.uri, d.name]
+                 OR d.uri = %(uri)s OR reverse(d.name) ^@ ANY (%(ends)s)) ORDER BY d.uri""",
         tenant=tenant,
         recipe=recipe,
-        name=name,
+        names=(names := spellings(name)),
+        ends=[f"/{spelling}"[::-1] for spelling in names],
         uri=uri,
     )
     found = [DocumentStatus(**row) for row in rows]
     found = [d for d in found if not d.removed] or found
+    found = [d for d in found if d.document in names or d.uri == uri] or found
     found = [d for d in found if d.document == name or d.uri == uri] or found
     if not found:
         raise NotFound(f"Tenant {tenant} has no document {name}. `docmill status` lists them.")
