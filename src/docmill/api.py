@@ -75,12 +75,14 @@ class Docmill:
         `roles` replaces the sources' roles: None keeps them, and an empty list opens the sources
         to the whole tenant. A failed document is in the report, and raises nothing.
         """
-        runtime = self._runtime
-        if not (resolved := intake.resolve(runtime, list(map(str, sources)), tenant, roles)):
+        runtime, named = self._runtime, list(map(str, sources))
+        if not (resolved := intake.resolve(runtime, named, tenant, roles, allow_empty)):
             raise UsageError("Name a file, a folder or a bucket to ingest.")
         if all(source.claim_checks for source in resolved):
             raise UsageError(f"{resolved[0].uri} is fed by claim-checks. Use `docmill watch`.")
-        options = mirror.Options(allow_empty, restore, refresh)
+        options = mirror.Options(
+            allow_empty, restore, refresh, allow_gone=allow_empty and bool(named)
+        )
         report = IngestReport()
         for plan in intake.sync_all(runtime, resolved, options).values():
             report.add(mirror.report(runtime, plan, self._work_off(plan, on_progress)))

@@ -1,3 +1,5 @@
+import shutil
+
 import psycopg
 import pytest
 
@@ -49,6 +51,40 @@ def test_renaming_a_restricted_source_keeps_it_restricted(site, source, renamed,
     site.ingest(then)
     assert site.found("Pelican") == []
     assert len(site.mill.search("Pelican", roles=["hr"]).hits) == (1 if then else 2)
+
+
+def test_roles_follow_a_folder_however_it_is_moved(site):
+    def at(name):
+        return site.folder / name
+
+    restricted = "archived", "copied", "linked", "picked"
+    for name in "open", "picked/stays", *(f"{name}/{name}" for name in restricted):
+        site.write(f"{name}.md", "Pelican.")
+    site.mill.ingest(*map(at, restricted), site.folder, roles=["hr"])
+    site.ingest(roles=[])
+    at("archived").rename(at("2026"))
+    site.write("archived/next.md", "Pelican.")
+    shutil.copytree(at("copied"), at("copy"))
+    shutil.rmtree(at("copied"))
+    site.write("disk/edited.md", "Pelican.")
+    shutil.rmtree(at("linked"))
+    at("linked").symlink_to("disk")
+    at("published").mkdir()
+    at("picked/picked.md").rename(at("published/picked.md"))
+    assert site.ingest().withheld == 0
+    assert site.found("Pelican") == ["open.md", "published/picked.md"]
+    assert len(site.mill.search("Pelican", 50, roles=["hr"]).hits) == 7
+
+
+def test_a_folder_emptied_into_an_open_one_does_not_close_it(site):
+    site.write("open.md", "Pelican.")
+    path = site.write("hr/pay.md", "Pelican.")
+    site.ingest()
+    site.ingest("hr", roles=["hr"])
+    path.rename(site.folder / "pay.md")
+    path.parent.rmdir()
+    site.ingest()
+    assert site.found("Pelican") == ["open.md"]
 
 
 def test_roles_tighten_at_once_but_widen_only_with_the_new_version(site):

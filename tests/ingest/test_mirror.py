@@ -49,6 +49,11 @@ def test_hidden_files_are_ignored_and_others_are_reported(site, tmp_path):
     assert (report.seen, report.indexed, report.skipped) == (4, 1, 3)
     assert {skip.document for skip in report.skips} == {"tool.exe", "link.md", "up"}
 
+    assert site.mill.ingest(site.folder / "~$lock.docx", site.folder / ".hidden.md").seen == 1
+    assert site.ingest().unchanged == 2
+    (site.folder / ".hidden.md").unlink()
+    assert site.ingest().removed == 1
+
 
 def test_the_store_is_never_ingested(site):
     site.with_settings(store=str(site.folder / "store"))
@@ -59,13 +64,26 @@ def test_the_store_is_never_ingested(site):
         site.ingest("store")
 
 
-def test_awkward_names(site):
-    names = ["a b+c%20d.md", "é/{x}[1]*.md", "it's; DROP.md", os.fsdecode(b"latin-\xe9.md")]
+def test_awkward_names(site, monkeypatch):
+    names = ["a b+c%20d.md", "e\u0301/{x}[1]*.md", "~it's; DROP.md", os.fsdecode(b"latin-\xe9.md")]
     for name in names:
         site.write(name, "Pelican.")
     assert site.ingest().indexed == 4
     assert site.found("Pelican") == sorted([*names[:3], "latin-\ufffd.md"])
     assert site.ingest().unchanged == 4
+
+    monkeypatch.chdir(site.folder)
+    assert site.mill.ingest(*names).unchanged == 4
+    composed = "é/{x}[1]*.md"
+    assert all(site.mill.show(name).blocks for name in [*names, composed])
+    for only in {"path": "./é/"}, {"documents": [composed]}:
+        assert site.found("Pelican", **only) == [names[1]]
+    (site.folder / "loop").symlink_to("loop")
+    for name in "loop", "x" * 300:
+        with pytest.raises(NotFound):
+            site.mill.show(name)
+        with pytest.raises(UsageError, match="does not exist"):
+            site.mill.ingest(name)
 
 
 def test_an_empty_or_missing_source_removes_nothing(site):
@@ -79,6 +97,17 @@ def test_an_empty_or_missing_source_removes_nothing(site):
     assert (report.removed, report.withheld, site.found("Pelican")) == (0, 1, ["a.md"])
     assert site.ingest(allow_empty=True).removed == 1
     assert site.found("Pelican") == []
+
+
+def test_a_source_that_is_renamed_or_gone_for_good_leaves_search(site):
+    site.write("old/a.md", "Pelican.")
+    site.ingest("old")
+    (site.folder / "old").rename(site.folder / "new")
+    assert site.ingest("new").removed == 1
+    shutil.rmtree(site.folder / "new")
+    with pytest.raises(UsageError, match="does not exist"):
+        site.ingest("mistyped", allow_empty=True)
+    assert site.ingest("new", allow_empty=True).removed == 1 and site.documents() == {}
 
 
 def test_a_partly_listed_source_removes_nothing(site, monkeypatch):

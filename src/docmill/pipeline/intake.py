@@ -46,6 +46,7 @@ def resolve(
     given: Sequence[str],
     tenant: str = DEFAULT_TENANT,
     roles: Iterable[str] | None = None,
+    allow_gone: bool = False,
 ) -> list[SourceSettings]:
     """The named sources, under the settings that govern them; or else those configured."""
     checked("tenant", tenant)
@@ -53,7 +54,8 @@ def resolve(
     if not given and (tenant != DEFAULT_TENANT or wanted is not None):
         raise UsageError("Name the source that the tenant and the roles are for.")
     configured = ownership.configured(runtime)
-    uris = sorted({_canonical(place, configured) for place in given})
+    gone = {place: _gone(runtime, tenant, place) for place in given if allow_gone}
+    uris = sorted({gone.get(place) or _canonical(place, configured) for place in given})
     for uri in uris or [source.uri for source in configured]:
         if uri.startswith(runtime.own_places):
             raise UsageError(f"{objects.display_place(uri)} is inside docmill's own home or store.")
@@ -75,7 +77,9 @@ def sync_all(
 ) -> dict[str, Plan]:
     """One full listing of each source that is fed by listing. Returns a plan for each tenant."""
     listings = [
-        objects.list_source(source.uri, runtime.own_places)
+        Listing(source.uri)
+        if options.allow_gone and objects.is_local(source.uri) and folder.is_gone(source.uri)
+        else objects.list_source(source.uri, runtime.own_places)
         for source in sources
         if not source.claim_checks
     ]
@@ -202,6 +206,16 @@ def due_tenants(runtime: Runtime, roots: Sequence[str]) -> list[str]:
 
 def _one_line(text: str | None) -> str:
     return " ".join((text or "").replace("\0", "").split())
+
+
+def _gone(runtime: Runtime, tenant: str, place: str) -> str | None:
+    """The URI of a file or a folder that is no more, if the tenant has documents from it."""
+    prefix = objects.prefix_of(place)
+    if not (place and objects.is_local(prefix) and folder.is_gone(prefix)):
+        return None
+    with runtime.database.connection() as connection:
+        uris = prefix, prefix.removesuffix("/")
+        return next((uri for uri in uris if ledger.known(connection, tenant, [uri], True)), None)
 
 
 def _canonical(place: str, configured: Sequence[SourceSettings]) -> str:

@@ -13,8 +13,10 @@ from docmill.db.connection import Connection
 from docmill.db.generations import Generation, lock_tenant
 from docmill.db.ledger import Known, Roles, Sighting
 from docmill.errors import DocumentFault
+from docmill.observe.logs import log
 from docmill.parse.formats import is_supported
-from docmill.pipeline.sources import Sources, enclosing, find_moved, place_of
+from docmill.pipeline.moves import Moves
+from docmill.pipeline.sources import Sources, enclosing, place_of
 from docmill.results import IngestReport, Problem, RunOutcome
 from docmill.runtime import Runtime
 from docmill.storage import objects
@@ -28,6 +30,9 @@ class Options:
     refresh: bool = False
     backfill: bool = False
     correlation: UUID | None = None
+    allow_gone: bool = False
+    """Whether a missing source counts as empty. Only one that was named does: a configured one
+    may be another host's."""
 
 
 @dataclass
@@ -159,18 +164,31 @@ class _Mirror:
                 self._save_source(root, roles)
 
     def _follow_moved_sources(self, known: dict[str, Known]) -> None:
-        for source in self.sources.vanished():
-            # The hint that a folder has gone may come before the hint of where it went.
-            held = ledger.known(self.connection, self.tenant, [source], former=True)
-            owned = {uri: k for uri, k in held.items() if self.sources.owner(uri) == source}
-            new = {uri: entry for uri, entry in self.files.items() if uri not in known}
-            places = find_moved(source, owned, new)
-            for place in places:
-                if self.sources.roles.get(place) is None:
-                    self._save_source(place, self.sources.roles_of(source))
-            if places:
-                self.moved.add(source)
-                known.update({uri: k for uri, k in owned.items() if k.removed != "left_source"})
+        sources, roots = self.sources, set(self.share.roots)
+        # An open source has no roles to hand on, so only a new source is held against it.
+        vanished = sources.vanished(open_too=not all(any(sources.enclosing(r)) for r in roots))
+        # The hint that a folder has gone may come before the hint of where it went.
+        below = ledger.known(self.connection, self.tenant, vanished, True) if vanished else {}
+        owners = set(vanished)
+        held = {uri: k for uri, k in below.items() if sources.owner(uri) in owners}
+        moves = Moves(sources, self.files, known)
+        found = {*moves.of_vanished(held), *moves.by_link(vanished), *moves.by_names(roots)}
+        self.moved = {source for source, place in found if any(enclosing(roots, place))}
+        for uri, k in held.items():
+            if k.removed != "left_source" and sources.owner(uri) in self.moved:
+                known[uri] = k
+        # Folders sort before their files, which then need no roles of their own.
+        for place, source, roles in sorted((p, s, sources.roles_of(s) or []) for s, p in found):
+            if roles and sources.roles.get(place) is None:
+                self._hand_on(roles, source, place)
+
+    def _hand_on(self, roles: list[str], source: str, place: str) -> None:
+        inherited = any(self.sources.enclosing(place)) and self.sources.roles_of(place) == roles
+        if place.endswith("/") or not inherited:
+            self._save_source(place, roles)
+            if self.share.sources.get(place) is None:
+                names = map(objects.display_place, (place, source))
+                log.info("%s keeps the roles of %s, which seems to have moved there.", *names)
 
     def _skip(self, uri: str, cause: str) -> None:
         self.plan.report.skips.append(Problem(document=self.sources.name(uri), cause=cause))
@@ -244,7 +262,7 @@ class _Mirror:
         if any(enclosing(self.share.doubted, uri)):
             return False
         owner = self.sources.owner(uri)
-        return self.options.allow_empty or owner in filled | self.moved or owner == uri
+        return self.options.allow_empty or owner in filled or owner in self.moved or owner == uri
 
 
 def _finished(known: Known) -> bool:

@@ -2,9 +2,8 @@
 
 from collections.abc import Container, Iterator, Mapping
 
-from docmill.db.ledger import Known, Roles
+from docmill.db.ledger import Roles
 from docmill.storage import folder, objects
-from docmill.storage.base import Entry
 
 
 def enclosing(sources: Container[str], uri: str) -> Iterator[str]:
@@ -57,21 +56,8 @@ class Sources:
     def roles_of(self, uri: str) -> Roles:
         return self.standing(uri)[1]
 
-    def vanished(self) -> list[str]:
-        """Restricted folders that are no longer at their path."""
-        restricted = (uri for uri in self.roles if objects.is_local(uri) and self.roles_of(uri))
-        return [uri for uri in restricted if not folder.exists(uri)]
-
-
-def find_moved(source: str, known: Mapping[str, Known], files: Mapping[str, Entry]) -> set[str]:
-    """Where a vanished source, or single files of it, turn up in a listing under another path.
-
-    Without this, renaming a restricted folder would hand its files to the whole tenant.
-    """
-    before = {folder.identity(k.fingerprint): k.uri for k in known.values()}
-    places = set()
-    for uri, entry in files.items():
-        if (old := before.get(folder.identity(entry.fingerprint))) and old.startswith(source):
-            below = old.removeprefix(source)
-            places.add(uri.removesuffix(below) if uri.endswith(f"/{below}") else uri)
-    return places
+    def vanished(self, open_too: bool) -> list[str]:
+        """Restricted files and folders that are no longer at their path, or only as a link."""
+        local = filter(objects.is_local, self.roles)
+        chosen = (uri for uri in local if self.roles_of(uri) or (open_too and uri.endswith("/")))
+        return [uri for uri in chosen if folder.present_uri(uri) != uri]

@@ -90,12 +90,7 @@ class _Survey:
     def look_again(self, hinted: Collection[str]) -> None:
         doubted = tuple(self.doubted)
         absent = (u for u in self.known if u not in self.files and not u.startswith(doubted))
-        uris = [
-            uri
-            for uri in {*hinted, *absent, *filter(self._is_uncertain, self.files)}
-            if not self.owner(uri).claim_checks
-            and objects.is_visible(self.owner(uri).uri, uri, self.runtime.own_places)
-        ]
+        uris = filter(self._may_look, {*hinted, *absent, *filter(self._is_uncertain, self.files)})
         with ThreadPoolExecutor(LOOKS_AT_ONCE) as threads:
             list(threads.map(self._look_at, uris))
 
@@ -121,6 +116,12 @@ class _Survey:
                     share.roles.setdefault(uri, known.wanted_roles)
         self._report_what_was_passed_over()
         return self.shares
+
+    def _may_look(self, uri: str) -> bool:
+        """A hidden file that is known was asked for by name, and stays while it exists."""
+        source = self.owner(uri)
+        root = uri if uri in self.known else source.uri
+        return not source.claim_checks and objects.is_visible(root, uri, self.runtime.own_places)
 
     def _is_uncertain(self, uri: str) -> bool:
         entry, holders = self.files[uri], self.known.get(uri, {}).values()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple, Protocol
 
 CHUNK_BYTES = 2**20
-HIDDEN_PREFIXES = (".", "~$")  # the second is Office's lock file
+OFFICE_LOCK = "~$"
+HIDDEN_PREFIXES = (".", OFFICE_LOCK)
 HIDDEN_NAMES = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 
 

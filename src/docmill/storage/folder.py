@@ -25,8 +25,9 @@ is_plain = re.compile(r"[\w.~-]+", re.ASCII).fullmatch  # quoting would leave it
 
 
 def uri_of(path: Path) -> str:
-    uri = path.resolve().as_uri()
-    return f"{uri.removesuffix('/')}/" if path.is_dir() else uri
+    """Path's own methods would raise for a loop of links, or a name that is too long."""
+    uri = Path(os.path.realpath(path)).as_uri()
+    return f"{uri.removesuffix('/')}/" if os.path.isdir(path) else uri
 
 
 def path_of(uri: str) -> Path:
@@ -34,7 +35,7 @@ def path_of(uri: str) -> Path:
 
 
 def given_path(place: str) -> Path:
-    return path_of(place) if place.startswith(SCHEME) else Path(place).expanduser()
+    return path_of(place) if place.startswith(SCHEME) else Path(os.path.expanduser(place))
 
 
 def is_filled(uri: str) -> bool:
@@ -45,6 +46,20 @@ def is_filled(uri: str) -> bool:
 
 def exists(uri: str) -> bool:
     return os.path.exists(path_of(uri))
+
+
+def present_uri(uri: str) -> str | None:
+    """Where this path leads now."""
+    return uri_of(path_of(uri)) if exists(uri) else None
+
+
+def is_gone(uri: str) -> bool:
+    """Known not to exist, as against out of reach."""
+    try:
+        path_of(uri).stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def identity(fingerprint: str) -> str:

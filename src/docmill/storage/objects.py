@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from docmill.errors import SystemFault, TooLarge, UsageError
 from docmill.storage import folder
-from docmill.storage.base import Backend, Entry, Listing, is_hidden, split
+from docmill.storage.base import OFFICE_LOCK, Backend, Entry, Listing, is_hidden, split
 
 BACKENDS = {"file": "folder", "s3": "s3", "az": "azure"}
 
@@ -66,6 +66,8 @@ def is_visible(root: str, uri: str, excluded: tuple[str, ...]) -> bool:
 
 def list_source(root: str, excluded: tuple[str, ...] = ()) -> Listing:
     """A bucket that fails midway gives what it showed, marked as incomplete."""
+    if display_name(root).startswith(OFFICE_LOCK):  # as a shell's *.docx names it
+        return Listing(root)
     if is_local(root):
         return folder.list_source(root, excluded)
     listing = Listing(root)
