@@ -16,10 +16,10 @@ from pydantic import (
 )
 from pydantic_settings import (
     BaseSettings,
+    InitSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
-    TomlConfigSettingsSource,
 )
 
 from docmill.errors import UsageError
@@ -64,7 +64,7 @@ class SourceSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    uri: str
+    uri: str = Field(min_length=1)
     tenant: str = "default"
     roles: list[str] | None = None
     key_pattern: str | None = None
@@ -76,9 +76,7 @@ class SourceSettings(BaseModel):
 
 
 class Settings(ParseOptions, BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="DOCMILL_", env_ignore_empty=True, toml_file="docmill.toml"
-    )
+    model_config = SettingsConfigDict(env_prefix="DOCMILL_", env_ignore_empty=True)
 
     database_url: str | None = Field(default=None, repr=False)
     store: str | None = None
@@ -146,7 +144,18 @@ class Settings(ParseOptions, BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _from_file())
+
+
+def _from_file() -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path("docmill.toml").read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UsageError(f"Cannot read docmill.toml: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"docmill.toml is not valid TOML in UTF-8: {error}") from None
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -160,8 +169,6 @@ def load_settings(**overrides: Any) -> Settings:
             for e in error.errors()
         )
         raise UsageError(f"Wrong setting. {'; '.join(problems)}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"docmill.toml is not valid TOML: {error}") from None
     except SettingsError as error:
         advice = "In a variable, write a list or a table as JSON."
         raise UsageError(f"Wrong setting: {error}. {advice}") from None

@@ -3,6 +3,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import docmill
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -11,6 +13,15 @@ HIT = "id uri document version type text heading_path page_start page_end boxes 
 
 def test_the_public_surface():
     assert docmill.__all__ == ["Docmill", "DocmillError", "Settings"]
+
+
+def test_the_settings_file_as_an_editor_saves_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("docmill.toml").write_text("max_pages = 7 # é", "utf-8-sig")
+    assert docmill.Docmill().settings.max_pages == 7
+    Path("docmill.toml").write_text("max_pages = 7 # é", "cp1252")
+    with pytest.raises(docmill.DocmillError, match="UTF-8"):
+        docmill.Docmill()
 
 
 def test_ingest_works_inside_an_event_loop(site):
@@ -73,12 +84,13 @@ def test_parse_needs_no_services_and_overwrites_nothing(site, monkeypatch, tmp_p
     for name in "a.md", "b.txt", "b.json", "c.txt":
         site.write(name, f'"{name}"')
     site.write("bad.docx", "not a zip")
+    (tmp_path / "link.txt").symlink_to(site.folder / "c.txt")
 
-    result = site.command("parse", site.folder, "--out", site.folder)
+    result = site.command("parse", site.folder, tmp_path / "link.txt", "--out", site.folder)
 
     assert result.returncode == 1 and "bad.docx" in result.stderr
     written = {path.name for path in site.folder.glob("*.md")}
-    assert written == {"a.md", "a.md.md", "b.txt.md", "b.json.md", "c.md"}
+    assert written == {"a.md", "a.md.md", "b.txt.md", "b.json.md", "c.md", "link.md"}
     assert (site.folder / "a.md").read_text() == '"a.md"'
     assert site.command("parse", site.folder / "c.txt", "--format", "text").stdout == '"c.txt"\n'
     assert not (tmp_path / "unused").exists()

@@ -27,7 +27,7 @@ def main() -> None:
     show_logs()
     try:
         app(prog_name=program())
-    except DocmillError as error:
+    except (DocmillError, OSError) as error:  # the second is a full disk, say
         tell(f"Error: {error}")
         sys.exit(NOTHING_DONE)
 

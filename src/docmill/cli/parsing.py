@@ -54,12 +54,19 @@ def parse_files(
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    for root in map(folder.resolve_source, paths):
+    for path, root in zip(paths, map(folder.resolve_source, paths), strict=True):
+        if not root.endswith("/"):
+            # A link gives its own name to the result.
+            given = folder.given_path(str(path))
+            yield given.parent.resolve() / given.name
+            continue
         listing = folder.list_source(root)
         for uri, cause in listing.unreadable.items():
             raise UsageError(f"{folder.path_of(uri)} cannot be listed: {cause}.")
+        for uri in sorted(listing.links):
+            tell(f"Skipped: {folder.path_of(uri)}: it is a link, and links are not followed.")
         for uri in sorted(listing.files):
-            if uri == root or is_supported(objects.suffix_of(uri)):
+            if is_supported(objects.suffix_of(uri)):
                 yield folder.path_of(uri)
             else:
                 tell(f"Skipped: {folder.path_of(uri)}: docmill does not read this kind of file.")
@@ -69,7 +76,7 @@ def _targets(files: Sequence[Path], out: Path, suffix: str) -> dict[Path, Path]:
     """STEM + suffix; where that is an input or another file's too, the whole name and a number."""
     out = out.resolve()
     stems = Counter(file.stem.casefold() for file in files)
-    taken = {str(file).casefold() for file in files}
+    taken = {str(path).casefold() for file in files for path in (file, file.resolve())}
     targets = {}
     for file in sorted(files, key=lambda file: stems[file.stem.casefold()]):
         own_stem = [file.stem] if stems[file.stem.casefold()] == 1 else []
