@@ -104,3 +104,9 @@ def test_xml_reads_as_named_values():
         parsed('<a xmlns="x"><part id="7"><name>Oil <b>pump</b></name></part></a>', ".xml")
     )
     assert text == "part\n\nid: 7\n\nname: Oil pump\n"
+
+
+def test_xml_saved_in_another_encoding_than_it_declares():
+    source = '<?xml version="1.0" encoding="utf-16"?><a>Café <p>one</p><p>two</p></a>'
+    texts = {to_text(parsed(source.encode(name), ".xml")) for name in ("utf-8", "utf-16")}
+    assert texts == {"Café one two\n"}

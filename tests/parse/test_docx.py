@@ -117,3 +117,19 @@ def test_an_entity_does_not_read_a_local_file(tmp_path):
     doctype = f'<!DOCTYPE d [<!ENTITY e SYSTEM "{secret.as_uri()}">]><w:document '
     data = rewritten(docx(paragraph("Hi NAME")), ("<w:document ", doctype), ("NAME", "&e;"))
     assert outline(parsed(data, ".docx")) == [("paragraph", 0, "Hi")]
+
+
+def test_a_field_that_never_ends_hides_no_later_paragraph():
+    assert texts(paragraph("Oil", field("begin")), paragraph("Seals")) == ["Oil", "Seals"]
+
+
+def test_raised_digits_stay_apart_only_from_a_number():
+    up = '<w:vertAlign w:val="superscript"/>'
+    pieces = ["10", run("−", up), run("3", up), " oil", run("1", up), run("2", up)]
+    assert texts(paragraph(*pieces, " 2", run("8", '<w:position w:val="8"/>'))) == ["10⁻³ oil12 2⁸"]
+
+
+def test_a_fraction_stays_apart_from_the_digits_beside_it():
+    one, two = (f"<m:r><m:t>{digit}</m:t></m:r>" for digit in "12")
+    half = f"<m:f><m:num>{one}</m:num><m:den>{two}</m:den></m:f>"
+    assert texts(paragraph(f"<m:oMath>{one}{half}{run('kg')}</m:oMath>")) == ["1 1/2 kg"]

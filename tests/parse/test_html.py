@@ -85,3 +85,44 @@ def test_a_filing_has_headings_and_tidy_tables():
     ]
     table = document.elements[-1].table
     assert (table.rows, table.header_rows) == ([["", "2024"], ["Loss", "$(12)"], ["Tax", "3"]], 1)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("10<sup>−3</sup> 1<sup>st</sup> 1980<sup>[1]</sup>", "10⁻³ 1st 1980[1]"),
+        ("oil<sup>1</sup><sup>2</sup>", "oil12"),
+        ("<del>10</del><ins>8</ins> <s>old</s>.", "10 8 old."),
+        ("<my-tag>Oil</my-tag><button>Buy</button><i style=display:block>Now", "Oil Buy\n\nNow"),
+        ("<math><mn>1</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "1 1/2"),
+        ("<pre><div>a = 1</div><div>b = 2</div>\n<div>c</div></pre>", "a = 1\nb = 2\nc"),
+        ("<ol type=a start=2><li>x<li type=I>y</ol>", "b. x\n\nIII. y"),
+        ("<ol reversed><li>x<li>y</ol>", "2. x\n\n1. y"),
+        ("<ol style='list-style: none'><li>(a) x</ol>", "(a) x"),
+        ("<p>Front<p style=backface-visibility:hidden>Back", "Front\n\nBack"),
+    ],
+)
+def test_text_reads_as_a_browser_shows_it(html, text):
+    assert shown(html) == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tbody><tr><th>a<th>b</tr><form><tr><td>1<td>2</tr></form><tr><td>3<td>4",
+        "<tr><th>a<th>b</tr><tr><form><td>1<td>2</td></form></tr><tr><td>3<td>4",
+        "<thead><th>a<th>b</thead><tr><td>1<td>2</tr><td>3<td>4",
+        "<tr><th>a<th>b</tr><tfoot><tr><td>3<td>4</tfoot><tbody><tr><td>1<td>2",
+    ],
+)
+def test_rows_are_found_as_a_browser_finds_them(rows):
+    assert shown(f"<table>{rows}</table>") == "a\tb\n1\t2\n3\t4\n"
+
+
+def test_a_table_outside_any_cell_is_not_lost():
+    assert "Soup" in shown("<table><tr><th>a<th>b</tr><table><tr><td>Soup</table></table>")
+
+
+@pytest.mark.parametrize("piece", ["<font size=2><p>oil", "<li><b>oil", "oil<wbr> "])
+def test_inline_tags_left_open_are_not_nesting(piece):
+    assert shown(piece * 1100).split() == ["oil"] * 1100

@@ -34,3 +34,12 @@ def test_pipe_and_html_tables():
 def test_a_page_of_html_does_not_swallow_what_follows():
     document = parsed("<html><body><p>Inside</p></body></html>\n\nAfter", ".md")
     assert [element.text for element in document.elements] == ["Inside", "After"]
+
+
+def test_cells_beyond_the_header_and_short_footnotes_are_kept():
+    table, note = parsed("> |a|b|\n> |-|-|\n> |1|2|3|\n> 4|5\n\n [^a]:Ibid.  \n", ".md").elements
+    assert (table.table.rows[1:], note.text) == ([["1", "2 | 3"], ["4", "5"]], "[^a]:Ibid.")
+
+
+def test_front_matter_may_open_with_a_comment():
+    assert parsed("---\n# draft\ntitle: Pumps\n---\nOil.", ".md").title == "Pumps"

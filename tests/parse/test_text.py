@@ -40,3 +40,24 @@ def test_sentences_and_short_items_stay_list_items(lines):
 def test_an_unbroken_string_is_kept_whole():
     texts = ["Before.", "x1" * 50_000, "After."]
     assert [e.text for e in parsed("\n\n".join(texts), ".txt").elements] == texts
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2024-01-02 10:00:00 INFO the worker started its next job",
+        "pump\t2\tkept in the store at the northern branch office",
+        "Site: building seven of the northern branch, second floor",
+    ],
+)
+def test_records_are_not_wrapped_prose(line):
+    assert outline(parsed(f"{line}\n" * 3, ".txt")) == [("paragraph", 0, line)] * 3
+
+
+def test_a_coloured_log_is_text():
+    assert parsed("\x1b[31mERROR\x1b[0m no oil", ".log").elements[0].text == "ERROR no oil"
+
+
+def test_wrapped_chinese_gains_no_spaces():
+    line = "水泵每周需要加油" * 6
+    assert parsed(f"{line}\n{line}", ".txt").elements[0].text == line * 2

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Parser = Callable[[bytes, ParseOptions], Document]
 
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 """Part of the IR's cache key: raise it whenever the same bytes would parse differently."""
 
 _SUFFIXES = {

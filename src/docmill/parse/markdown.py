@@ -4,6 +4,9 @@ import re
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.token import Token
 
 from docmill.ir import Document, Element
 from docmill.parse.decode import decode
@@ -12,7 +15,7 @@ from docmill.parse.limits import check_nesting
 from docmill.settings import ParseOptions
 
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S
+    r"(---|\+\+\+)[ \t]*\n((?:#[^\n]*\n)*+[\w-]+ *[:=].*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S
 )
 _TITLE = re.compile(r"^title *[:=] *(\w.*|\".*\"|'.*')", re.M | re.I)
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)")
@@ -38,13 +41,37 @@ def parse(data: bytes, options: ParseOptions) -> Document:
 @cache
 def _reader(max_nesting: int) -> MarkdownIt:
     # The library drops what lies past its own nesting limit, so ours must be met first.
-    return MarkdownIt("commonmark", {"maxNesting": max_nesting + 2}).enable("table")
+    reader = MarkdownIt("commonmark", {"maxNesting": max_nesting + 2}).enable("table")
+    reader.block.ruler.at("reference", _link_target)
+    return reader
+
+
+def _link_target(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A footnote ("[^1]: Ibid.") would pass for one, and vanish."""
+    is_note = state.src.startswith("[^", state.bMarks[start] + state.tShift[start])
+    return not is_note and reference(state, start, end, silent)
+
+
+def _keep_extra_cells(tokens: list[Token], lines: list[str]) -> None:
+    """The library drops the cells that a row has beyond its header's. They join its last."""
+    line = ""
+    cells: list[Token] = []
+    for token in tokens:
+        if token.type == "tr_open" and token.map:
+            line, cells = lines[token.map[0]], []
+        elif token.type == "inline":
+            cells.append(token)
+        elif token.type == "tr_close":
+            written = escapedSplit(line.lstrip("> \t").removeprefix("|"))
+            if extra := "|".join(written[len(cells) :]).strip("| \t"):
+                rest = Token("text", "", 0, content=f" | {extra}")
+                cells[-1].children = [*(cells[-1].children or ()), rest]
 
 
 def _to_html(source: str, options: ParseOptions) -> str:
     reader = _reader(options.max_nesting)
-    # Footnote definitions ("[^1]: Ibid.") would otherwise pass for link targets, and vanish.
-    tokens = reader.parse(re.sub(r"(?m)^\[\^(?=[^\]\s]+\]: \S+$)", r"\\[^", source))
+    tokens = reader.parse(source)
+    _keep_extra_cells(tokens, source.split("\n"))
     for token in tokens:
         check_nesting(token.level, options)
         for child in token.children or ():

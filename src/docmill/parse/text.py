@@ -28,6 +28,10 @@ _MARKER = re.compile(
     r")(?:\s+|$)"
 )
 _RULE = re.compile(r"([-=~*])\1{2,}")
+# A line of a log, a table or a form: a time near its start, a tab between values, or a label.
+_RECORD = re.compile(r".{0,40}\d\d:\d\d:\d\d|[^\t]++\t|[A-Z][\w-]*+(?: [\w-]++)?: ")
+_CJK = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uff60]"
+_WRAP_IN_CJK = re.compile(f"\n(?<={_CJK}\n)(?={_CJK})")
 _SENTENCE_ENDS = tuple(".!?:;。！？")
 _NOT_IN_TITLES = re.compile(r"__|\.\.|[\t@=|\[]|: |[,;]$|\b(?:and|or|of|the|to|shall|means)$")
 # Lower ranks are higher in the outline; decimal numbers add their depth to the last.
@@ -43,7 +47,7 @@ class _Paragraph:
 
     @property
     def text(self) -> str:
-        return " ".join(self.lines)
+        return _WRAP_IN_CJK.sub("", "\n".join(self.lines)).replace("\n", " ")
 
     @property
     def number_rank(self) -> int | None:
@@ -108,7 +112,7 @@ def _paragraphs(source: str) -> list[_Paragraph]:
             if last and _is_underlined(last, text):
                 last.heading_rank = _TOP_RANK if text[0] == "=" else _ROMAN_RANK
         elif last and not marker and _continues(above, text, width, spaced):
-            last.lines.append(text)
+            last.lines.append(text[len(_quote(text)) :])
         else:
             paragraphs.append(_Paragraph([text], len(line) - len(text), marker))
     return paragraphs
@@ -131,7 +135,17 @@ def _wrap_width(lines: list[str]) -> int | None:
     return width if width in WRAP_WIDTHS else None
 
 
+def _quote(line: str) -> str:
+    """The signs that open a quoted line of a reply."""
+    return line[: len(line) - len(line.lstrip("> "))]
+
+
 def _continues(above: str, line: str, width: int | None, spaced: bool) -> bool:
+    quote, quote_above = _quote(line), _quote(above)
+    if quote.count(">") != quote_above.count(">") or quote == line or quote_above == above:
+        return False
+    if _RECORD.match(line) and _RECORD.match(above.lstrip()):
+        return False
     unfinished = not above.endswith(_SENTENCE_ENDS)
     if unfinished and line[0].islower() and len(above) >= WRAP_WIDTHS.start * FULL_LINE:
         return True

@@ -25,7 +25,6 @@ class Story:
 
     def __init__(self, source: Source, part: str) -> None:
         self._source, self._part = source, part
-        self._fields: list[bool] = []
         self._notes: list[Element] = []
         self._caption: Element | None = None
         self.lines: list[Line] = []
@@ -62,7 +61,7 @@ class Story:
         source, properties = self._source, child(nodes[-1], "pPr")
         style_id = value(properties, "pStyle")
         style = source.styles.get(style_id).with_properties(properties)
-        runs = Runs(source, self._fields, style.hidden)
+        runs = Runs(source, style.hidden)
         for node in nodes:
             runs.read(node)
         text = "".join(runs.pieces)

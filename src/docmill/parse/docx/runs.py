@@ -18,6 +18,7 @@ from docmill.parse.docx.tags import (
     switch,
     value,
 )
+from docmill.parse.inline import shifted
 from docmill.parse.ooxml import DRAWING, Node, drawn_text
 
 _TEXT, _RUN = W + "t", W + "r"
@@ -26,17 +27,22 @@ _CHARACTERS[W + "noBreakHyphen"] = "-"
 _SKIPPED = {*REMOVED, W + "pPr", W + "rPr", W + "sdtPr", W + "rt"}
 _EQUATIONS = {MATH + "oMath", MATH + "oMathPara"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}
+_SCRIPTS: dict[str | None, str] = {"superscript": "sup", "subscript": "sub"}
+_MIN_RAISE = 6
+"""In half points. LibreOffice writes some superscripts as raised text."""
 _WORD_ART = "{urn:schemas-microsoft-com:vml}textpath"
-_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 
 @dataclass
 class Runs:
     source: Source
-    fields: list[bool]
-    """For each open field, whether its instruction is still running. Fields span paragraphs."""
     hidden: bool
+    fields: list[bool] = field(default_factory=list)
+    """For each open field, whether its instruction is still running. One that never ends hides
+    no more than its own paragraph."""
     pieces: list[str] = field(default_factory=list)
+    on_line: str = ""
+    """The last piece that is neither raised nor lowered."""
     boxes: list[Node] = field(default_factory=list)
     objects: list[Node] = field(default_factory=list)
     notes: list[tuple[str, Node]] = field(default_factory=list)
@@ -88,9 +94,12 @@ class Runs:
             return
         fonts = child(properties, "rFonts")
         self.read(run, None if fonts is None else fonts.get(W + "ascii"))
-        after_digit = start and self.pieces[start - 1][-1].isdecimal()
-        if after_digit and value(properties, "vertAlign") == "superscript":  # 10³ is not 103
-            self.pieces[start:] = [piece.translate(_RAISED) for piece in self.pieces[start:]]
+        if len(self.pieces) == start:
+            return
+        if script := _script(properties):
+            self.pieces[start:] = [shifted(self.on_line, p, script) for p in self.pieces[start:]]
+        else:
+            self.on_line = self.pieces[-1]
 
     def _field(self, mark: Node) -> None:
         kind = mark.get(W + "fldCharType")
@@ -109,6 +118,14 @@ class Runs:
             mark = self.source.next_note_mark(kind) if automatic else ""
             self._add(mark)
             self.notes.append((mark, note))
+
+
+def _script(properties: Node | None) -> str | None:
+    if properties is None:
+        return None
+    if (number(properties, "position") or 0) >= _MIN_RAISE:
+        return "sup"
+    return _SCRIPTS.get(value(properties, "vertAlign"))
 
 
 def _form_value(form: Node | None) -> str:

@@ -4,9 +4,10 @@ from collections import Counter
 
 from docmill.errors import Corrupt
 from docmill.ir import Flag
-from docmill.parse.docx.numbering import Numbering, spell
+from docmill.parse.docx.numbering import Numbering
 from docmill.parse.docx.styles import Styles
 from docmill.parse.docx.tags import W, number, value
+from docmill.parse.numerals import spell
 from docmill.parse.ooxml import Node, Package
 from docmill.settings import ParseOptions
 

@@ -2,26 +2,27 @@
 
 import re
 
-from chardet import EncodingEra
 from lxml import etree
 
 from docmill.errors import TooLarge
 from docmill.ir import Document, Element
-from docmill.parse.decode import decode
+from docmill.parse.decode import DECLARABLE, decode
 from docmill.parse.html.chrome import find_chrome
 from docmill.parse.html.looks import promote_headings
 from docmill.parse.html.reader import Reader
 from docmill.settings import ParseOptions
 
-_DECLARABLE = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
 _UNSEEN = ("script", "style", "template", "ix:header", "annotation", "iframe", "noembed", "xml")
-_DOCUMENT_END = re.compile(r"</(?:body|html)\s*>", re.I)
+# Browsers read on past the body's end, and show two superscripts in a row as one.
+_IGNORED_TAGS = re.compile(r"<(?:/body|/html|/?noframes|/(su[bp])><\1)\s*>", re.I)
 # XHTML's "<script/>" would swallow the rest of the page.
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", re.I)
+_INLINE_TAG = re.compile(r"</?(?:a|b|big|em|font|i|small|span|strong|u|wbr)(?:\s[^<>]*)?>", re.I)
+_IS_DEEP = etree.XPath(f"boolean({'/*' * 100})")
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    document = read_page(decode(data, era=_DECLARABLE), options)
+    document = read_page(decode(data, era=DECLARABLE), options)
     title, elements = document.title, document.elements
     if title and not any(e.kind == "heading" and e.text in title for e in elements):
         elements.insert(0, Element(kind="paragraph", text=title))
@@ -48,14 +49,22 @@ def read_html(source: str, options: ParseOptions) -> list[Element]:
 
 
 def _tree(source: str) -> etree._Element:
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    # Browsers read on past these end tags, where the library would stop.
-    source = _DOCUMENT_END.sub("", source.replace("\0", ""))
+    source = _IGNORED_TAGS.sub("", source.replace("\0", ""))
     source = _EMPTY_RAW_TEXT.sub(r"<\1></\1>", source)
-    root = etree.fromstring((source or " ").encode(errors="ignore"), parser)
-    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
-        raise TooLarge("The file's HTML is nested too deeply to read.")
+    root = _parsed(source)
+    if root is None or _IS_DEEP(root):
+        # Inline tags left open keep the library from closing the paragraphs around them.
+        root = _parsed(_INLINE_TAG.sub("", source))
     if root is None:
-        return etree.Element("html")
+        raise TooLarge("The file's HTML is nested too deeply to read.")
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
     return root
+
+
+def _parsed(source: str) -> etree._Element | None:
+    """None if it is too deep for the library."""
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring((source or " ").encode(errors="ignore"), parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        return None
+    return etree.Element("html") if root is None else root

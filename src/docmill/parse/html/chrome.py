@@ -24,7 +24,7 @@ _LINKS_NAME = re.compile(
 )
 _NOTICE_NAME = re.compile(r"(?:cookie|consent|gdpr)[-_]?(?:banner|bar|notice|consent|popup)")
 _UNFOLDS_NAME = re.compile(r"(?<![a-z])(?:tab|accordion|collaps|faq|answer|spoiler)")
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HIDDEN_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class _Amount:
 def find_chrome(root: Node) -> set[Node]:
     amounts = _measure(root)
     most = (amounts[root].text - amounts[root].linked) * MAX_CHROME_SHARE
-    mains: list[Node] = root.xpath("//main | //*[@role='main']")
+    mains: list[Node] = root.xpath("descendant::*[self::main or @role='main']")
     mains = [main for main in mains if amounts[main].has_prose]
     around_main = {above for main in mains for above in main.iterancestors()}
     spine = around_main.union(mains, root.iter("html", "body"))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from lxml import etree
 
@@ -15,16 +16,8 @@ MAX_CELL_PARAGRAPHS = 8
 MAX_HEADER_ROWS = 4
 MAX_DIGITS = 9
 
-_ROWS = etree.XPath("tr | */tr[not(parent::table)]")
 _DECLARES_DATA = etree.XPath("caption or thead or tr/th or tbody/tr/th")
 _HOLDS_PAGE = etree.XPath(".//table or .//h1 or .//h2 or .//h3")
-_PARAGRAPHS = etree.XPath("count(.//p | .//br | .//li | .//div[not(p or div)])")
-_IS_HEADER = etree.XPath("parent::thead or (th and not(td[node()]))")
-_OUTSIDE_CELLS = etree.XPath(
-    "(. | thead | tbody | tfoot | tr | */tr)/text() | caption//text()"
-    " | (. | thead | tbody | tfoot | tr | */tr)/*[not(self::caption or self::td or self::th"
-    " or self::tr or tr)]//text()"
-)
 _BEFORE_FIGURE = {"$", "€", "£", "¥", "(", "$("}
 _AFTER_FIGURE = {")", "%", ")%", "%)"}
 
@@ -34,41 +27,91 @@ def number_in(node: Node, attribute: str, default: int) -> int:
     return int(value) if value.isdecimal() and len(value) <= MAX_DIGITS else default
 
 
-def is_one_line(table: Node) -> bool:
-    """A bullet beside its text, or a number beside its heading."""
-    if _DECLARES_DATA(table) or _HOLDS_PAGE(table):
-        return False
-    rows = _filled_rows(table)
-    return len(rows) == 1 and all(_PARAGRAPHS(cell) <= 1 for cell in rows[0])
+@dataclass(slots=True)
+class _Row:
+    group: str
+    cells: list[Node] = field(default_factory=list)
+
+    @property
+    def is_header(self) -> bool:
+        data = (cell for cell in self.cells if cell.tag == "td" and (cell.text or len(cell)))
+        has_names = any(cell.tag == "th" for cell in self.cells)
+        return self.group == "thead" or (has_names and next(data, None) is None)
 
 
-def is_layout(table: Node) -> bool:
-    if table.get("role") in ("presentation", "none"):
-        return True
-    if _DECLARES_DATA(table):
-        return False
-    rows = _filled_rows(table)
-    if len(rows) <= 1 or all(len(row) == 1 for row in rows) or _HOLDS_PAGE(table):
-        return True
-    # A page's frame has few rows; a long list with one wordy cell is still data.
-    wordy = any(_PARAGRAPHS(cell) > MAX_CELL_PARAGRAPHS for row in rows for cell in row)
-    return wordy and len(rows) <= MAX_HEADER_ROWS
+class Markup:
+    """A table's rows as a browser finds them: through forms and fonts, and with no `<tr>`."""
+
+    def __init__(self, table: Node) -> None:
+        self._table = table
+        self._outside: list[str] = []
+        self._open: _Row | None = None
+        self.rows: list[_Row] = []
+        self._gather(table, "tbody")
+        self.rows.sort(key=lambda row: row.group == "tfoot")
+        filled = ([c for c in row.cells if any(map(str.strip, c.itertext()))] for row in self.rows)
+        self._filled = list(filter(None, filled))
+
+    @property
+    def caption(self) -> str:
+        """With any other text that stands outside the cells."""
+        return " ".join(" ".join(self._outside).split())
+
+    def is_one_line(self) -> bool:
+        """A bullet beside its text, or a number beside its heading."""
+        if len(self._filled) != 1 or _DECLARES_DATA(self._table) or _HOLDS_PAGE(self._table):
+            return False
+        return all(_paragraphs(cell) <= 1 for cell in self._filled[0])
+
+    def is_layout(self) -> bool:
+        table, rows = self._table, self._filled
+        if table.get("role") in ("presentation", "none"):
+            return True
+        if _DECLARES_DATA(table):
+            return False
+        if len(rows) <= 1 or all(len(row) == 1 for row in rows) or _HOLDS_PAGE(table):
+            return True
+        # A page's frame has few rows; a long list with one wordy cell is still data.
+        wordy = (_paragraphs(cell) > MAX_CELL_PARAGRAPHS for row in rows for cell in row)
+        return len(rows) <= MAX_HEADER_ROWS and any(wordy)
+
+    def _gather(self, parent: Node, group: str) -> None:
+        self._outside.append(parent.text or "")
+        for node in parent:
+            tag = str(node.tag)
+            if tag in ("td", "th"):
+                (self._open or self._start_row(group)).cells.append(node)
+            elif tag in ("caption", "table"):
+                self._outside += node.itertext()
+            elif tag in ("tr", "thead", "tbody", "tfoot"):
+                self._open = self._start_row(group) if tag == "tr" else None
+                self._gather(node, group if tag == "tr" else tag)
+                self._open = None
+            else:
+                self._gather(node, group)
+            self._outside.append(node.tail or "")
+
+    def _start_row(self, group: str) -> _Row:
+        self._open = _Row(group)
+        self.rows.append(self._open)
+        return self._open
 
 
-def caption_of(table: Node) -> str:
-    return " ".join(" ".join(_OUTSIDE_CELLS(table)).split())
+def _paragraphs(cell: Node) -> int:
+    blocks = cell.iter("p", "br", "li", "div")
+    return sum(n.tag != "div" or next(n.iterchildren("p", "div"), None) is None for n in blocks)
 
 
-def grid_of(table: Node, read_cell: Callable[[Node], tuple[str, bool]]) -> Table:
+def grid_of(table: Markup, read_cell: Callable[[Node], tuple[str, bool]]) -> Table:
     """`read_cell` gives a cell's text, and whether all of it is bold."""
-    rows: list[Node] = _ROWS(table)
+    rows = table.rows
     cells: list[Cell] = []
     free_from: dict[int, int] = {}  # for each column, the first row that no span covers
     plain_rows = set()
     header_rows = 0
     for at, row in enumerate(rows):
         column = 0
-        for cell in row.iterchildren("td", "th"):
+        for cell in row.cells:
             while free_from.get(column, 0) > at:
                 column += 1
             left = len(rows) - at
@@ -81,7 +124,7 @@ def grid_of(table: Node, read_cell: Callable[[Node], tuple[str, bool]]) -> Table
             cells.append(Cell(at, column, text, down, across))
             free_from.update(dict.fromkeys(range(column, column + across), at + down))
             column += across
-        if at == header_rows and _IS_HEADER(row):
+        if at == header_rows and row.is_header:
             header_rows += 1
     if header_rows:
         # A row whose cells reach down into the body labels rows, not columns.
@@ -93,14 +136,6 @@ def grid_of(table: Node, read_cell: Callable[[Node], tuple[str, bool]]) -> Table
     _drop_spacers(cells)
     first_label = next((cell.row for cell in cells if cell.column == 0), 0)
     return table_of(cells, first_label if 0 < first_label <= MAX_HEADER_ROWS else int(opens_bold))
-
-
-def _filled_rows(table: Node) -> list[list[Node]]:
-    rows = (
-        [cell for cell in row.iterchildren("td", "th") if any(map(str.strip, cell.itertext()))]
-        for row in _ROWS(table)
-    )
-    return [row for row in rows if row]
 
 
 def _with_signs_joined(cells: list[Cell]) -> list[Cell]:

@@ -7,8 +7,11 @@ from lxml import etree
 
 from docmill.ir import Element, ElementKind
 from docmill.parse.html import grids
+from docmill.parse.html.formulas import formula_text
 from docmill.parse.html.looks import Look, look_of
+from docmill.parse.inline import GAP, close_gaps, shifted
 from docmill.parse.limits import check_nesting
+from docmill.parse.numerals import spell
 from docmill.parse.tables import flatten
 from docmill.settings import ParseOptions
 
@@ -20,12 +23,29 @@ _BLOCKS = {
     *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div"),
     *("dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend"),
     *("main", "nav", "option", "p", "section", "summary", "td", "th", "title", "tr", "textarea"),
-    *("noscript", "text"),
+    *("noscript", "text", "hgroup"),
+}
+_SET_APART = {"button", "label", "del", "s", "strike", "tspan"}
+_SHOWN_AS_BLOCK = re.compile(r"(?<![\w-])display\s*:\s*(?:block|flex|grid)", re.I)
+_LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*(none|(?:lower|upper)-[alr])")
+_FORMS = {
+    **dict.fromkeys(("a", "lower-a", "lower-l"), "lowerLetter"),
+    **dict.fromkeys(("A", "upper-a", "upper-l"), "upperLetter"),
+    **dict.fromkeys(("i", "lower-r"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-r"), "upperRoman"),
+    "none": "none",
 }
 _SPACE = re.compile(r"[ \t\r\n]+")
 _BULLET = re.compile(r"[•·▪●◦‣] *(?=\S)")
 _PAGE_NUMBER = re.compile(r"(?:[A-Z]-|- ?)?\d{1,3}(?: ?-)?")
 _PAGE_BREAK = re.compile(r"break-(?:before|after)\s*:\s*(?:always|page)", re.I)
+
+
+@dataclass
+class _Counter:
+    number: int
+    step: int
+    form: str
 
 
 @dataclass
@@ -42,8 +62,8 @@ class Reader:
     level: int = 0
     marker: str = ""
     one_line: bool = False
-    counters: list[int | None] = field(default_factory=list)
-    """The next number of each open list; None for bullets."""
+    counters: list[_Counter] = field(default_factory=list)
+    """One for each open list."""
 
     def read(self, node: Node, depth: int) -> list[Element]:
         self._block(node, depth, "paragraph", 0)
@@ -53,7 +73,8 @@ class Reader:
         tag = node.tag
         if not isinstance(tag, str):
             return
-        if _PAGE_BREAK.search(node.get("style", "")):
+        style = node.get("style", "")
+        if _PAGE_BREAK.search(style):
             self._end_page()
         if node in self.chrome:
             self._furniture(node, depth)
@@ -62,7 +83,7 @@ class Reader:
         elif node.get("role") == "heading":
             self._block(node, depth, "heading", grids.number_in(node, "aria-level", 2) or 1)
         elif tag in _LISTS:
-            self.counters.append(grids.number_in(node, "start", 1) if tag == "ol" else None)
+            self.counters.append(_counter(node))
             self._block(node, depth, self.kind, self.level)
             self.counters.pop()
         elif tag == "li":
@@ -79,8 +100,25 @@ class Reader:
             self._text(node.get("alt") and f" {node.get('alt')} ")
         elif tag == "input" and node.get("type", "text") in ("text", "number", "date", "email"):
             self._text(f" {node.get('value', '')} ")
+        elif tag == "math":
+            self._text(formula_text(node))
+        elif tag in ("sup", "sub"):
+            self._script(node, depth, tag)
+        elif _SHOWN_AS_BLOCK.search(style):
+            self._block(node, depth, self.kind, self.level)
+        elif tag in _SET_APART or "-" in tag:  # a site's own tags are laid out by its style sheet
+            self.pieces.append(GAP)
+            self._children(node, depth)
+            self.pieces.append(GAP)
         else:
             self._children(node, depth)
+
+    def _script(self, node: Node, depth: int, script: str) -> None:
+        start = len(self.pieces)
+        self._children(node, depth)
+        if 0 < start < len(self.pieces):
+            text = "".join(self.pieces[start:])
+            self.pieces[start:] = [shifted(self.pieces[start - 1], text, script)]
 
     def _text(self, text: str | None) -> None:
         if text:
@@ -109,7 +147,7 @@ class Reader:
         if self.one_line:
             self.pieces.append(" ")
             return
-        lines = (" ".join(line.split()) for line in "".join(self.pieces).split("\n"))
+        lines = (" ".join(line.split()) for line in close_gaps("".join(self.pieces)).split("\n"))
         if text := "\n".join(filter(None, lines)):
             element = Element(kind=self.kind, text=self.marker + text, level=self.level)
             if self.kind == "paragraph" and (bullet := _BULLET.match(text)):
@@ -134,28 +172,34 @@ class Reader:
         self._flush()
         for line_break in node.iter("br"):
             line_break.text = "\n"
+        for line in node.iter("div", "p", "li"):  # highlighters give each line a block
+            if not ("".join(line.itertext()).endswith("\n") or (line.tail or "").startswith("\n")):
+                line.tail = f"\n{line.tail or ''}"
         self.elements.append(Element(kind="code", text="".join(node.itertext()).strip("\n")))
 
     def _item(self, node: Node, depth: int) -> None:
         self._flush()
-        if self.counters and (number := self.counters[-1]) is not None:
-            number = grids.number_in(node, "value", number)
-            self.marker, self.counters[-1] = f"{number}. ", number + 1
+        if self.counters:
+            counter = self.counters[-1]
+            number = grids.number_in(node, "value", counter.number)
+            label = spell(number, _form(node, counter.form))
+            self.marker, counter.number = label and f"{label}. ", number + counter.step
         self._block(node, depth, "list_item", max(len(self.counters) - 1, 0))
         self.marker = ""
 
     def _table(self, node: Node, depth: int) -> None:
         self._flush()
-        if grids.is_one_line(node):
+        markup = grids.Markup(node)
+        if markup.is_one_line():
             self.one_line = True
             self._children(node, depth + 1)
             self.one_line = False
             self._flush()
-        elif grids.is_layout(node):
+        elif markup.is_layout():
             self._block(node, depth, self.kind, self.level)
         else:
-            table = grids.grid_of(node, lambda cell: self._cell(cell, depth + 1))
-            self.elements.append(Element(kind="table", text=grids.caption_of(node), table=table))
+            table = grids.grid_of(markup, lambda cell: self._cell(cell, depth + 1))
+            self.elements.append(Element(kind="table", text=markup.caption, table=table))
 
     def _cell(self, node: Node, depth: int) -> tuple[str, bool]:
         reader = Reader(self.options, self.chrome, self.look)
@@ -163,6 +207,18 @@ class Reader:
         self.elements += (element for element in elements if element.kind == "furniture")
         text = flatten(element for element in elements if element.kind != "furniture")
         return text, all(look.bold for _, look in reader.looks)
+
+
+def _counter(node: Node) -> _Counter:
+    form = _form(node, "decimal") if node.tag == "ol" else "none"
+    if "reversed" in node.attrib:
+        return _Counter(grids.number_in(node, "start", len(node.findall("li"))), -1, form)
+    return _Counter(grids.number_in(node, "start", 1), 1, form)
+
+
+def _form(node: Node, inherited: str) -> str:
+    styled = _LIST_STYLE.search(node.get("style", ""))
+    return _FORMS.get(styled[1] if styled else node.get("type", ""), inherited)
 
 
 def _boldness(look: Look) -> tuple[bool, float, bool]:
