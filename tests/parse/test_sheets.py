@@ -1,6 +1,7 @@
 """What holds for every kind of spreadsheet, and what is particular to XLS, ODS and CSV."""
 
 import csv
+import struct
 from contextlib import suppress
 from datetime import date
 from io import BytesIO, StringIO
@@ -10,6 +11,7 @@ import pytest
 import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from olefile import OleFileIO
 from openpyxl import Workbook
 from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
@@ -18,6 +20,7 @@ from openpyxl.styles import Font
 from docmill import pulse
 from docmill.errors import DocumentFault, Empty, Locked, TooLarge
 from docmill.render import column_names, row_texts
+from tests.support.letters import compound
 from tests.support.office import (
     ods,
     ods_cell,
@@ -266,3 +269,33 @@ def test_a_damaged_file_gives_a_result_or_a_named_error(suffix):
         damaged[chance.randrange(len(damaged))] = chance.randrange(256)
         with suppress(DocumentFault):
             assert parsed(bytes(damaged), suffix).elements
+
+
+def csv_rows(text):
+    document = parsed(text, ".csv")
+    assert not document.flags
+    return row_texts(document.elements[-1].table)
+
+
+@pytest.mark.parametrize("value", ['"say ""hi"",\nok"  ', '"say \\"hi\\",\nok"'])
+def test_padded_and_backslashed_quotes(value):
+    assert csv_rows(f"Note,Count\n{value},2\n") == ['Note: say "hi", ok | Count: 2']
+
+
+def test_a_header_straight_below_a_preamble():
+    assert csv_rows("Account,123\nPeriod,May\nDay,Text,Sum\nMon,Rent,5\n") == [
+        "Day: Mon | Text: Rent | Sum: 5"
+    ]
+
+
+@pytest.mark.parametrize("day", ["2024-01-02", "02.01.24", "2024.01.02"])
+def test_dates_head_columns_however_they_are_spelled(day):
+    assert csv_rows(f"Part,{day},{day}\nPump,5,6\n") == [f"Part: Pump | {day}: 5 | {day}: 6"]
+
+
+def test_an_old_workbook_whose_streams_overlap():
+    with OleFileIO(xls([["Part", "Count"], ["Pump", 2]])) as container:
+        data = bytearray(compound({"Workbook": container.openstream("Workbook").read()}))
+    extent = data.index("Root Entry".encode("utf-16-le")) + 116
+    data[extent : extent + 8] = struct.pack("<ii", 0, 512)
+    assert row_texts(parsed(bytes(data), ".xls").elements[-1].table) == ["Part: Pump | Count: 2"]

@@ -31,9 +31,8 @@ def parse(data: bytes, options: ParseOptions) -> Document:
         text = text[declared.end() :]
     delimiter = declared[1] if declared else _delimiter(text.lstrip()[:SAMPLE_CHARS])
     flags = []
-    try:
-        sheet = _sheet(_records(_lines(text), delimiter, strict=True))
-    except csv.Error:
+    sheet = _paired_sheet(text, delimiter) or _paired_sheet(_mended(text, delimiter), delimiter)
+    if sheet is None:
         # A quote that never closes would swallow the rows after it.
         sheet = _sheet(_line_record(line, delimiter) for line in _lines(text))
         detail = "Its quotation marks do not pair up, so each line was read as one row."
@@ -42,6 +41,18 @@ def parse(data: bytes, options: ParseOptions) -> Document:
     document = book_document("csv", [sheet])
     document.flags += flags
     return document
+
+
+def _paired_sheet(text: str, delimiter: str) -> Sheet | None:
+    try:
+        return _sheet(_records(_lines(text), delimiter, strict=True))
+    except csv.Error:
+        return None
+
+
+def _mended(text: str, delimiter: str) -> str:
+    """Databases escape a quote with a backslash, and people pad a quoted value with spaces."""
+    return re.sub(rf'" ++(?=[{re.escape(delimiter)}\r\n]|\Z)', '"', text.replace('\\"', '""'))
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -54,9 +65,10 @@ def _records(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iter
 
 
 def _line_record(line: str, delimiter: str) -> list[str]:
-    if line.count('"') % 2:
+    try:
+        return next(_records([line], delimiter, strict=True))
+    except csv.Error:
         return line.split(delimiter)
-    return next(_records([line], delimiter))
 
 
 def _sheet(records: Iterable[list[str]]) -> Sheet:

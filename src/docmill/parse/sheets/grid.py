@@ -8,7 +8,13 @@ from itertools import pairwise
 from docmill.errors import TooLarge
 from docmill.ir import Element, SheetOrigin, Span, Table
 from docmill.parse.limits import check_table_size
-from docmill.parse.sheets.headers import SAMPLE_ROWS, is_header, is_units, starts_table
+from docmill.parse.sheets.headers import (
+    SAMPLE_ROWS,
+    ends_preamble,
+    is_header,
+    is_units,
+    starts_table,
+)
 from docmill.parse.sheets.sheet import Sheet, column_letters, has_word, is_figure, is_labels
 from docmill.pulse import beat
 
@@ -137,7 +143,12 @@ class _Grid:
         widest = max(len(self.rows[number]) for number in top)
         full = (at for at, n in enumerate(top) if len(self.rows[n]) > max(widest / 2, 1))
         start = next(full, 0)
-        if not is_header(self.sheet, band[start : start + SAMPLE_ROWS]):
+        fullest = next(at for at, n in enumerate(top) if len(self.rows[n]) == widest)
+        if start < fullest and ends_preamble(
+            self.sheet, band[start : fullest + 3], fullest - start
+        ):
+            start = fullest
+        elif not is_header(self.sheet, band[start : start + SAMPLE_ROWS]):
             # It is data, so a sparse row above may be its header.
             start = next((at for at, n in enumerate(top) if len(self.rows[n]) > 1), 0)
         while start and self._groups_columns(band[start - 1], band[start]):

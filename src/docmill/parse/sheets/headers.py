@@ -53,6 +53,16 @@ def starts_table(
     )
 
 
+def ends_preamble(sheet: Sheet, numbers: list[int], at: int) -> bool:
+    """Whether the row at `at` is the header, under shorter ones such as "Account | 123"."""
+    rows = [sheet.rows[number] for number in numbers]
+    header, below = rows[at], rows[at + 1 :]
+    if not below or not is_labels(header) or any(map(is_value, header.values())):
+        return False
+    are_pairs = all(len(row) <= 2 and min(row) <= min(header) for row in rows[:at])
+    return are_pairs and all(_names_values(header, row) for row in below)
+
+
 def is_units(sheet: Sheet, numbers: list[int]) -> bool:
     """Whether the first row gives units: short signs that stand only over columns of figures."""
     first, *below = (sheet.rows[number] for number in numbers)

@@ -30,6 +30,7 @@ def parse(data: bytes, options: ParseOptions) -> Document:
             formatting_info=True,
             on_demand=True,
             ragged_rows=True,
+            ignore_workbook_corruption=True,  # PHPExcel lets streams overlap; Excel opens them
         )
     except XLRDError as error:
         if "encrypted" in str(error):

@@ -167,7 +167,10 @@ def _string(node: Node) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+    if "_x" not in text:
+        return text
+    halves = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)  # an emoji is escaped as two
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
 
 
 def _span(node: Node) -> Span:
