@@ -1,6 +1,15 @@
 """How every e-mail opens, whatever its file format."""
 
+from email.headerregistry import HeaderRegistry
+
 from docmill.ir import Document, Element
+
+_AS_TEXT = HeaderRegistry(use_default_map=False)
+
+
+def header_text(written: str) -> str:
+    """Addresses are not parsed: the strict syntax refuses, or drops, what people really write."""
+    return str(_AS_TEXT("header", " ".join(written.split())))
 
 
 def opening(subject: str, **headers: str | None) -> Document:

@@ -16,13 +16,15 @@ from docmill.parse.decode import decode
 from docmill.parse.embedded import attach
 from docmill.parse.formats import is_supported
 from docmill.parse.html import read_page
-from docmill.parse.letter import opening
+from docmill.parse.letter import header_text, opening
 from docmill.parse.limits import check_nesting
 from docmill.parse.text import read_text
 from docmill.settings import ParseOptions
 
 _BODIES = ("text/html", "text/plain")
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
+_SOFT_BREAK = re.compile(r"(?<!^--)(?<!>) \r?\n(?:>+ ?)?(?=[^\s>])", re.M)
+_ENCODING = "Content-Transfer-Encoding"
 # Only the built-in table, so that a result does not depend on the machine's own.
 _TYPES = mimetypes.MimeTypes()
 
@@ -30,20 +32,14 @@ _TYPES = mimetypes.MimeTypes()
 def parse(data: bytes, options: ParseOptions) -> Document:
     if not re.match(rb"[!-9;-~]+:[^\0]|From ", data):
         data = decode(data).lstrip().encode()  # saved by an editor, with a byte order mark
-    mail = EmailPartitioningContext(file=BytesIO(data))
-    message = mail.msg
+    message = EmailPartitioningContext(file=BytesIO(data)).msg
     if not message.keys():
         raise Corrupt("The file is not an e-mail: it has no headers.")
     enveloped = message.get_param("smime-type") == "enveloped-data"
     if enveloped or message.get_content_type() == "multipart/encrypted":
         raise Locked("The e-mail is encrypted. Save a decrypted copy.")
-    document = opening(
-        str(mail.subject or ""),
-        From=mail.from_address,
-        To=", ".join(mail.to_addresses or ()),
-        Cc=", ".join(mail.cc_addresses or ()),
-        Date=next((text for name, text in message.raw_items() if name.lower() == "date"), ""),
-    )
+    shown = {name: _header(message, name) for name in ("From", "To", "Cc", "Bcc", "Date")}
+    document = opening(_header(message, "Subject"), **shown)
     attachments = []
     for part in _parts(message, 0, options):
         if _is_body(part):
@@ -53,6 +49,14 @@ def parse(data: bytes, options: ParseOptions) -> Document:
     for part in attachments:
         attach(document, _content(part), _name(part), options)
     return document
+
+
+def _header(message: MIMEPart, name: str) -> str:
+    values = (text for key, text in message.raw_items() if key.lower() == name.lower())
+    written = ", ".join(dict.fromkeys(values))
+    if not written.isascii():
+        written = decode(written.encode(errors="surrogateescape"))
+    return header_text(written)
 
 
 def _parts(part: MIMEPart, depth: int, options: ParseOptions) -> Iterator[MIMEPart]:
@@ -94,16 +98,28 @@ def _body(part: MIMEPart, options: ParseOptions) -> list[Element]:
     text = decode(_content(part), part.get_content_charset())
     if part.get_content_subtype() == "html":
         return read_page(text, options).elements
+    if str(part.get_param("format")).lower() == "flowed":
+        joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+        text = _SOFT_BREAK.sub(joint, text)
     return read_text(text)
 
 
 def _content(part: MIMEPart) -> bytes:
+    # The library takes "base64 " or "base64;" for no encoding, and never decodes a message.
+    encoding = str(part.get(_ENCODING, "")).strip('"; \t').lower()
+    del part[_ENCODING]
+    if encoding in ("base64", "quoted-printable", "x-uuencode", "uuencode"):
+        part[_ENCODING] = encoding
     payload = part.get_payload(decode=True)
     if isinstance(payload, bytes):
         return payload
     as_written = policy.default.clone(refold_source="none")
     inner = part.get_payload()
-    return b"".join(p.as_bytes(policy=as_written) for p in inner if isinstance(p, MIMEPart))
+    data = b"".join(p.as_bytes(policy=as_written) for p in inner if isinstance(p, MIMEPart))
+    if encoding != "base64" or b":" in data:
+        return data
+    part.set_payload(data)
+    return _content(part)
 
 
 def _name(part: MIMEPart) -> str:

@@ -35,6 +35,8 @@ class Package:
         members = self._zip.infolist()
         self._names = {m.filename.lower().replace("\\", "/"): m.filename for m in members}
         self._links: dict[str, dict[str, Link]] = {}
+        self.data = data
+        """The whole file, for a library that opens it itself."""
         if self.has("_rels/.rels") and _STRICT_NAME.search(self.read("_rels/.rels")):
             self._leave_strict()
 
@@ -105,7 +107,7 @@ class Package:
             for name in self._names.values():
                 usual = rb"\1http://schemas.openxmlformats.org/\2/2006/"
                 copy.writestr(name, _STRICT_NAME.sub(usual, self._zip.read(name)))
-        self._zip = ZipFile(file)
+        self._zip, self.data = ZipFile(file), file.getvalue()
 
 
 def drawn_text(root: Node) -> str:

@@ -9,6 +9,7 @@ from docmill.ir import Box, Document, Element, Flag, Page
 from docmill.parse import flags
 from docmill.parse.ooxml import Package
 from docmill.parse.slides.graphics import read_graphic
+from docmill.parse.slides.markup import simplify
 from docmill.parse.slides.partitioner import Partitioner
 from docmill.parse.slides.shapes import POINT, placed_shapes
 from docmill.settings import ParseOptions
@@ -19,13 +20,14 @@ _FILLED = 0.5
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    partitioner = Partitioner(BytesIO(data))
+    package = Package(data)
+    partitioner = Partitioner(BytesIO(package.data))
     deck = partitioner.deck
     if len(deck.slides) > options.max_pages:
         raise TooLarge(f"The file has over {options.max_pages:,} slides. Raise DOCMILL_MAX_PAGES.")
     width = (deck.slide_width or _DEFAULT_SIZE[0]) / POINT
     height = (deck.slide_height or _DEFAULT_SIZE[1]) / POINT
-    document = Document(format="pptx", title=Package(data).title())
+    document = Document(format="pptx", title=package.title())
     unread = []
     for number, slide in enumerate(deck.slides, 1):
         document.pages.append(Page(number=number, width=width, height=height))
@@ -47,6 +49,7 @@ def _is_a_picture(elements: list[Element], area: float) -> bool:
 
 
 def _slide(slide: Slide, page: Box, reader: Partitioner, options: ParseOptions) -> list[Element]:
+    simplify(slide)
     elements: list[Element] = []
     for shape, box in placed_shapes(slide, page, options):
         opens = not any(element.kind != "figure" for element in elements)

@@ -1,6 +1,7 @@
 """A slide's shapes in reading order, each with its box."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
 from typing import NamedTuple
 
 from pptx.shapes.base import BaseShape
@@ -13,7 +14,11 @@ from docmill.settings import ParseOptions
 
 POINT = 12_700
 TITLES = {"title", "ctrTitle"}
-_MEMBERS = "(.//p:spTree | .//p:grpSp)/*"
+SAME_EDGE = 6
+"""In points: shapes placed by hand line up no better than this."""
+MAX_COLUMNS = 8
+
+_Placed = tuple[BaseShape, Box]
 
 
 class _Axis(NamedTuple):
@@ -43,10 +48,8 @@ def role_of(shape: BaseShape) -> str:
     return str(found[0].get("type", "obj")) if found else ""
 
 
-def placed_shapes(slide: Slide, page: Box, options: ParseOptions) -> list[tuple[BaseShape, Box]]:
-    def walk(
-        shapes: Iterable[BaseShape], x: _Axis, y: _Axis, depth: int
-    ) -> Iterator[tuple[BaseShape, Box]]:
+def placed_shapes(slide: Slide, page: Box, options: ParseOptions) -> list[_Placed]:
+    def walk(shapes: Iterable[BaseShape], x: _Axis, y: _Axis, depth: int) -> Iterator[_Placed]:
         check_nesting(depth, options)
         for shape in shapes:
             if isinstance(shape, GroupShape):
@@ -58,15 +61,26 @@ def placed_shapes(slide: Slide, page: Box, options: ParseOptions) -> list[tuple[
             else:
                 yield shape, page
 
-    _unwrap(slide)
-    placed = walk(slide.shapes, _Axis(), _Axis(), 0)
-    return sorted(placed, key=lambda p: (role_of(p[0]) not in TITLES, round(p[1].y0), p[1].x0))
+    return _in_reading_order(list(walk(slide.shapes, _Axis(), _Axis(), 0)))
 
 
-def _unwrap(slide: Slide) -> None:
-    """The library passes over the wrapper around newer shapes, and cannot place pen strokes."""
-    for wrapper in slide.element.xpath(f"{_MEMBERS}[local-name()='AlternateContent']"):
-        for shape in wrapper.findall("{*}Choice[1]/*"):
-            wrapper.addprevious(shape)
-    for strokes in slide.element.xpath(f"{_MEMBERS}[self::p:contentPart]"):
-        strokes.getparent().remove(strokes)
+def _in_reading_order(placed: list[_Placed]) -> list[_Placed]:
+    """Row by row, but a column of a comparison follows its own heading."""
+    tops: dict[float, float] = {}
+    top = -inf
+    for y0 in sorted({box.y0 for _, box in placed}):
+        tops[y0] = top = y0 if y0 > top + SAME_EDGE else top
+    headings = [box for shape, box in placed if role_of(shape) == "body"][:MAX_COLUMNS]
+
+    def place(shape: BaseShape, box: Box) -> tuple[bool, float, float, float]:
+        role = role_of(shape)
+        above = (heading for heading in headings if role and _heads(heading, box))
+        anchor = next(above, box)
+        return role not in TITLES, tops[anchor.y0], anchor.x0, box.y0
+
+    return sorted(placed, key=lambda pair: place(*pair))
+
+
+def _heads(upper: Box, lower: Box) -> bool:
+    sides = max(abs(upper.x0 - lower.x0), abs(upper.x1 - lower.x1))
+    return sides <= SAME_EDGE and upper.y0 < lower.y0 <= upper.y1 + 3 * SAME_EDGE
