@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from uuid import UUID
 
 from docmill.db import generations, ledger, reports, timeline
 from docmill.db.reader import reading
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from docmill.pipeline.migration.results import MigrationAction, MigrationReport
 
 DEFAULT_TENANT = intake.DEFAULT_TENANT
+Name = str | Path | UUID
+"""A document's name, the end of its name, its path, its URI or its id."""
 
 
 class Docmill:
@@ -114,7 +117,7 @@ class Docmill:
         tenant: str = DEFAULT_TENANT,
         roles: Sequence[str] = (),
         mode: Mode = "hybrid",
-        documents: Sequence[str] = (),
+        documents: Sequence[str | UUID] = (),
         path: str | None = None,
         types: Sequence[str] = (),
         neighbours: int = 0,
@@ -132,7 +135,7 @@ class Docmill:
         *,
         tenant: str = DEFAULT_TENANT,
         roles: Sequence[str] = (),
-        documents: Sequence[str] = (),
+        documents: Sequence[str | UUID] = (),
         path: str | None = None,
         on_text: Callable[[str], None] = lambda _: None,
     ) -> Answer:
@@ -204,7 +207,7 @@ class Docmill:
         )
 
     def show(
-        self, document: str, *, tenant: str = DEFAULT_TENANT, roles: Iterable[str] = ()
+        self, document: Name, *, tenant: str = DEFAULT_TENANT, roles: Iterable[str] = ()
     ) -> DocumentDetail:
         """A document's history, and its blocks if these roles may read them."""
         [found] = self._find([document], tenant)
@@ -215,7 +218,7 @@ class Docmill:
             blocks = blocks_with_references(reader, found.id) if reader else []
         return DocumentDetail(document=found, versions=versions, timeline=steps, blocks=blocks)
 
-    def rm(self, *documents: str, tenant: str = DEFAULT_TENANT) -> list[DocumentStatus]:
+    def rm(self, *documents: Name, tenant: str = DEFAULT_TENANT) -> list[DocumentStatus]:
         """Takes documents out of search, until an ingest with `restore`. The files stay."""
         found = self._find(documents, tenant)
         with self._runtime.database.transaction() as connection:
@@ -225,7 +228,7 @@ class Docmill:
         return found
 
     def purge(
-        self, *documents: str, tenant: str = DEFAULT_TENANT, everything: bool = False
+        self, *documents: Name, tenant: str = DEFAULT_TENANT, everything: bool = False
     ) -> list[str]:
         """Erases documents, or `everything` of a tenant, and returns their names.
 
@@ -235,11 +238,11 @@ class Docmill:
 
         if bool(documents) == everything:
             raise UsageError("Name the documents to purge, or else ask for all of a tenant's.")
-        return purge(self._runtime, checked("tenant", tenant), documents or None)
+        return purge(self._runtime, checked("tenant", tenant), list(map(str, documents)) or None)
 
     def retry(
         self,
-        *documents: str,
+        *documents: Name,
         tenant: str = DEFAULT_TENANT,
         on_progress: Callable[[Progress], None] = lambda _: None,
     ) -> IngestReport:
@@ -276,7 +279,7 @@ class Docmill:
                 state = ingest(plan.generation.tenant, list(plan.roots), return_state=True)
                 return RunOutcome.of(result_of(state))
 
-    def _find(self, names: Sequence[str], tenant: str) -> list[DocumentStatus]:
-        scope = checked("tenant", tenant), self._runtime.recipe
+    def _find(self, documents: Sequence[Name], tenant: str) -> list[DocumentStatus]:
+        scope, names = (checked("tenant", tenant), self._runtime.recipe), map(str, documents)
         with self._runtime.database.connection() as connection:
             return [reports.find(connection, *scope, n, folder.uri_of(Path(n))) for n in names]

@@ -131,6 +131,11 @@ class Settings(ParseOptions, BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
 
+    @field_validator("store", mode="before")
+    @classmethod
+    def _path_as_text(cls, store: object) -> object:
+        return str(store) if isinstance(store, Path) else store
+
     @property
     def parse_options(self) -> ParseOptions:
         return ParseOptions(**{name: getattr(self, name) for name in ParseOptions.model_fields})

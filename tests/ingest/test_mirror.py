@@ -56,7 +56,7 @@ def test_hidden_files_are_ignored_and_others_are_reported(site, tmp_path):
 
 
 def test_the_store_is_never_ingested(site):
-    site.with_settings(store=str(site.folder / "store"))
+    site.with_settings(store=site.folder / "store")
     site.write("a.md", "Text.")
     site.ingest()
     assert site.ingest().seen == 1
@@ -162,8 +162,10 @@ def test_a_name_must_fit_exactly_one_document(site):
     with pytest.raises(NotFound):
         site.mill.rm("x/a.md", "b.md")
     assert len(site.documents()) == 2
-    for name in "y/a.md", str(path), path.as_uri():
+    its_id = site.documents()["y/a.md"].id
+    for name in "y/a.md", path, path.as_uri(), its_id:
         assert site.mill.show(name).blocks[0].text == "Two."
+    assert [hit.text for hit in site.mill.search("One", documents=[its_id]).hits] == ["Two."]
 
 
 def test_unset_settings_follow_the_index_and_another_model_is_an_error(site, monkeypatch):

@@ -61,7 +61,9 @@ class Reader:
                WHERE generation_id = %(generation)s ORDER BY first_position"""
         )
 
-    def placements_named(self, names: Sequence[str], path: str | None) -> list[tuple[int, int]]:
+    def placements_named(
+        self, names: Sequence[str | UUID], path: str | None
+    ) -> list[tuple[int, int]]:
         folder = "/".join(part for part in (path or "").split("/") if part not in ("", ".")) or "*"
         pattern = re.sub(r"[%_\\]", r"\\\g<0>", folder).replace("*", "%")
         return self.rows(
@@ -73,7 +75,7 @@ class Reader:
                       && ARRAY[d.name, regexp_replace(d.name, '.*/', ''), d.uri, d.id::text])""",
             patterns=[spelling + end for spelling in spellings(pattern) for end in ("", "/%")],
             any=not names,
-            names=[spelling for name in names for spelling in spellings(name)],
+            names=[spelling for name in names for spelling in spellings(str(name))],
         )
 
     def postings(self, terms: Sequence[str]) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
+from uuid import UUID
 
 from docmill.blocks import BlockType
 from docmill.errors import UsageError
@@ -22,7 +23,7 @@ class Query:
     tenant: str = "default"
     roles: Sequence[str] = ()
     mode: Mode = "hybrid"
-    documents: Sequence[str] = ()
+    documents: Sequence[str | UUID] = ()
     """Only these, by name, URI or id."""
     path: str | None = None
     """Only documents in this folder below their source, or matching this pattern with `*`."""
@@ -47,6 +48,6 @@ class Query:
             raise UsageError(f"A type must be one of {', '.join(get_args(BlockType))}.")
         if isinstance(self.documents, str):
             raise UsageError("documents must be a list of names.")
-        names = [*self.documents, self.path or ""]
+        names = [*map(str, self.documents), self.path or ""]
         if any(c == "\x00" or "\ud800" <= c <= "\udfff" for name in names for c in name):
             raise UsageError("A document's name or path holds a character that none can have.")
