@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import docmill
+from docmill import cli
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HIT = "id uri document version type text heading_path page_start page_end boxes score"
@@ -13,6 +14,15 @@ HIT = "id uri document version type text heading_path page_start page_end boxes 
 
 def test_the_public_surface():
     assert docmill.__all__ == ["Docmill", "DocmillError", "Settings"]
+
+
+def test_ctrl_c_is_quiet_even_inside_another_error(monkeypatch):
+    def interrupted():
+        raise ValueError from KeyboardInterrupt()
+
+    monkeypatch.setattr(cli, "_run", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        cli.main()
 
 
 def test_the_settings_file_as_an_editor_saves_it(tmp_path, monkeypatch):

@@ -9,9 +9,20 @@ import sys
 from docmill.errors import DocmillError
 
 NOTHING_DONE = 2
+INTERRUPTED = 130
 
 
 def main() -> None:
+    try:
+        _run()
+    except BaseException as error:
+        # Ctrl-C may land in an import, or in a library that wraps it in an error of its own.
+        if KeyboardInterrupt not in (type(error), type(error.__cause__)):
+            raise
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
     # Imports make many lasting objects, which the collector would scan again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -31,7 +31,7 @@ def ingest_report(report: IngestReport, seconds: float, search_options: str) -> 
             "add --allow-empty."
         )
     if report.paused:
-        say(f"\nPaused: {report.paused}\n{report.waiting:,} files wait. Run this again to go on.")
+        say(f"\nPaused: {report.paused}\nRun this again to go on: {report.waiting:,} to do.")
     if report.run_url:
         say(f"\nThis run in Prefect (`{program()} status` has the login): {report.run_url}")
     if report.indexed:
