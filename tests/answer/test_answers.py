@@ -62,6 +62,10 @@ def test_half_a_sentence_is_never_shown(chat, hit, respond, finish):
     assert "cut short" in answer.warnings[0]
 
 
+def test_a_question_without_words_is_declined(hit, respond):
+    assert not respond([hit(LEAVE, similarity=0.9)], "?!", None, 0.5).answered
+
+
 def test_the_model_may_decline(chat, hit, respond):
     chat.reply = "NO_ANSWER"
     answer = respond([hit(LEAVE)])

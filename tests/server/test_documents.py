@@ -138,6 +138,9 @@ def test_paging_and_odd_input(service, monkeypatch):
     ]
     assert [reply.status_code for _, reply in replies] == [status for status, _ in replies]
 
+    joined = client.post(f"{DOCUMENTS}/init", json={"title": "a\u200cb"}).json()["id"]
+    assert client.get(f"{DOCUMENTS}/{joined}").json()["title"] == "a\u200cb"
+
     def down(*_):
         raise Outage("db.internal is down")
 

@@ -19,6 +19,7 @@ def test_queries_are_answered_as_in_python_and_remembered_for_a_while(service, s
     for _ in range(2):
         assert client.post("/api/v1/search", json=body).json() == expected
     assert client.post("/api/v1/search", json=body | {"tenant": "other"}).status_code == 422
+    assert "Content-Type" in client.post("/api/v1/search", data=body).json()["detail"]
     question = "When is the lift serviced?"
     assert "March" in client.post("/api/v1/ask", json={"question": question}).json()["answer"]
     eventually(lambda: dict(site.sql(KEPT)) == {question: 1, "lift": 2})

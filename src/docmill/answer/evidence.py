@@ -45,6 +45,8 @@ def strength(result: SearchResult) -> float:
 
 def suffices(result: SearchResult, threshold: float | None) -> bool:
     """With no threshold or no cosines, the question's words alone decide."""
+    if not _PART.search(result.query):
+        return False
     result = _resolved(result)
     if threshold is None or all(hit.similarity is None for hit in result.hits):
         return max(_coverage(result), _pinpoints(result)) + _doubt(result) >= WORDS_ALONE

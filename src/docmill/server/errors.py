@@ -32,6 +32,8 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        if isinstance(error.body, bytes):  # as curl's -d sends it
+            return _refusal(422, "Send the body as JSON, with `Content-Type: application/json`.")
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         return _refusal(422, "; ".join(problems))
 

@@ -17,6 +17,7 @@ from docmill.storage.objects import suffix_of
 MOST_FIELDS = 100
 LONGEST_FIELD = 8_192
 LONGEST_TITLE = 500
+JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
 
 FIELDS = {
     "file": {"type": "string", "format": "binary", "description": "Its name gives its format."},
@@ -50,7 +51,8 @@ def form_schema(*names: str) -> dict[str, Any]:
 
 
 def one_line(title: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(title.split())))[:LONGEST_TITLE].strip()
+    kept = (c for c in " ".join(title.split()) if c.isprintable() or c in JOINERS)
+    return "".join(kept)[:LONGEST_TITLE].strip()
 
 
 async def _upload(request: Request, runtime: RuntimeDep, _: Writing) -> AsyncIterator[Upload]:
