@@ -217,3 +217,29 @@ def test_a_small_marked_line_under_a_table_is_a_footnote(read):
     table = [*row("Wheat", "12", "3", y=150), *row("Rye", "7", "14", y=162)]
     page = [*table, Text("(a) Restated.", y=180, size=7), *paragraph(y=220)]
     assert [e.text for e in read(page, kind="footnote")] == ["(a) Restated."]
+
+
+@pytest.mark.parametrize(("last", "is_footer"), [("Mill report {}", True), ("Invoice 10{}", False)])
+def test_a_footer_may_stand_right_under_a_short_page(texts, last, is_footer):
+    ends = [last.format(number) for number in (1, 2, 3)]
+    pages = [
+        [*paragraph(), *paragraph(y=250), Text(end, y=320 + 90 * index)]
+        for index, end in enumerate(ends)
+    ]
+    assert texts(*pages, kind="furniture") == (ends if is_footer else [])
+
+
+def test_an_attachment_in_larger_type_is_not_all_headings(outline):
+    clause = Text("The miller agrees to the following:", y=260, size=12)
+    attachment = [*paragraph(characters=70, size=12, pitch=14), clause]
+    attachment.append(Text("Storage", y=300, size=12, bold=True))
+    assert [text for _, text in outline(sections("Grain", "Flour"), attachment)] == [
+        "Grain",
+        "Flour",
+        "Storage",
+    ]
+
+
+def test_an_abbreviation_at_the_foot_of_a_page_ends_no_paragraph(texts):
+    start, end = f"{PROSE} It is sold in the U.S.", "and in Canada."
+    assert texts(paragraph(start, y=690), lines(end, y=90)) == [f"{start} {end}"]

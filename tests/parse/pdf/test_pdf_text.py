@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from docmill.parse.pdf.decorations import spell_signs
+from docmill.parse.pdf.model import PageContent, Run, Style
 from tests.support.pdfs import PROSE, Text, html_pdf, lines, make_pdf, paragraph, row
 
 OPENING = "The miller keeps a careful record of every sack that comes through the"
@@ -192,3 +194,24 @@ def test_a_slide_drawn_in_no_order_is_read_by_column(texts):
             page.insert_text((x, y), text)
         expected = ["How the mill works", "Stone", "Grinds it", "Sieve", "Sifts it"]
         assert texts(pdf.tobytes()) == expected
+
+
+@pytest.mark.parametrize(
+    ("font", "code", "sign"),
+    [
+        ("ABCDEF+Wingdings-Regular", "þ", "☑"),
+        ("Wingdings 2", "\uf0a3", "☐"),
+        ("SymbolMT", "\uf0b3", "≥"),
+        ("CourierNewPSMT", "o", "◦"),
+        ("Arial", "o", "o"),
+    ],
+)
+def test_a_sign_font_reads_as_what_it_shows(font, code, sign):
+    runs = [Run(0, 0, 9, 9, code, 9, Style(9, face=font)), Run(12, 0, 40, 9, "Yes", 9, Style(9))]
+    spell_signs(PageContent(1, 612, 792, runs))
+    assert runs[0].text == sign
+
+
+def test_a_title_in_italics_stays_in_its_sentence(texts):
+    first, *rest = paragraph()
+    assert texts([first, *(line._replace(italic=True) for line in rest)]) == [PROSE]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from docmill.parse.docx.equations import equation_text
 from docmill.parse.docx.objects import OBJECTS
 from docmill.parse.docx.source import Source
-from docmill.parse.docx.symbols import PRIVATE, in_font
 from docmill.parse.docx.tags import (
     ALTERNATIVES,
     MATH,
@@ -20,6 +19,7 @@ from docmill.parse.docx.tags import (
 )
 from docmill.parse.inline import shifted
 from docmill.parse.ooxml import DRAWING, Node, drawn_text
+from docmill.parse.symbols import PRIVATE, in_font
 
 _TEXT, _RUN = W + "t", W + "r"
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "br": "\n", W + "cr": "\n"}

@@ -1,6 +1,9 @@
-"""Shapes that belong to the text: bullets that are drawn, not typed, and underlines."""
+"""What belongs to the text but is not spelled in it: signs, drawn bullets and underlines."""
+
+import re
 
 from docmill.parse.pdf.model import Block, PageContent
+from docmill.parse.symbols import PRIVATE, in_font
 
 LARGEST_BULLET = 7.0
 """In points."""
@@ -12,6 +15,23 @@ MOST_BULLETS = 60
 UNDERLINE_SLACK = 0.4
 """In font sizes: how far an underline's ends may lie from the corners of its text."""
 TITLE_CHARACTERS = 100
+
+_SIGN_FONT = re.compile(r"(?<![A-Za-z])(?:(Wingdings)(?:[ -]?([23]))?|(Symbol)|Courier)")
+
+
+def spell_signs(page: PageContent) -> None:
+    """A ticked box is a "þ" in Wingdings, and Word's second bullet an "o" in Courier."""
+    for at in [at for at, run in enumerate(page.runs) if len(run.text) < 3]:
+        run = page.runs[at]
+        sign = run.text[0]
+        if not (font := _SIGN_FONT.search(run.style.face)) or run.text.rstrip() != sign:
+            continue
+        if font[1] or (font[3] and ord(sign) > PRIVATE):  # MuPDF spells Symbol's other codes
+            meant = in_font(sign, " ".join(filter(None, font.groups()))).strip() or sign
+        else:
+            lone = all(other.style.face != run.style.face for other in page.runs[at + 1 : at + 2])
+            meant = "◦" if sign == "o" and lone and not font[3] else sign
+        run.text = meant + run.text[1:]
 
 
 def type_bullets(page: PageContent) -> None:

@@ -48,6 +48,7 @@ def build(contents: Iterable[PageContent], bookmarks: list[Bookmark], title: str
 
 def _arrange(content: PageContent) -> PageLayout:
     line_numbers = margins.take_line_numbers(content)
+    decorations.spell_signs(content)
     decorations.type_bullets(content)
     page = layout.arrange(content)
     if content.second_opinion and doubts.is_doubtful(page, content):

@@ -1,5 +1,7 @@
 """Labelled blocks into elements, with paragraphs joined over columns and pages."""
 
+import re
+
 from docmill import ir
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Block, PageLayout, same_size, shown_box
@@ -9,6 +11,8 @@ FULL_LINE = 14.0
 """In font sizes: a single line that is narrower did not wrap."""
 LIST_INDENT = 0.8
 """In font sizes: an item that stands this much further in is nested."""
+
+_ABBREVIATION = re.compile(r"(?:\w\.\w|\b(?:Inc|Corp|Ltd|Co|etc))\.$")
 
 
 def build(pages: list[PageLayout]) -> list[ir.Element]:
@@ -53,7 +57,8 @@ def _continues(last: Block, last_page: PageLayout, block: Block, page: PageLayou
         return False
     if block.is_region or last.is_region or not same_size(last.style, block.style):
         return False
-    if marks.ends_sentence(last.text) or marks.CAPTION.match(block.text):
+    abbreviated = block.text[0].islower() and _ABBREVIATION.search(last.text[-6:])
+    if (marks.ends_sentence(last.text) and not abbreviated) or marks.CAPTION.match(block.text):
         return False
     wrapped = last.line_count > 1 or last.x1 - last.x0 > FULL_LINE * last.style.size
     if block.text[0].islower():

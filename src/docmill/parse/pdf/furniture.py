@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import SAME_SIZE, Block, PageLayout, Style
@@ -21,6 +22,8 @@ DRIFT = 1.5
 """In font sizes: how far a running line may move from page to page."""
 SET_APART = 0.8
 """In font sizes: the least space between a page number and the text."""
+LARGEST_FOOTER = 1.4
+"""In sizes of the body's text."""
 
 _PAGE_NUMBER = re.compile(
     r"[-–—\s]*(?:[Pp]age |PAGE )?(?:(?:[A-Z]-)?\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))"
@@ -42,8 +45,12 @@ def label(pages: list[PageLayout], body: Style) -> None:
             elif _edge_share(block, page) < BAND and len(blocks) > 1:
                 for key in _keys(block, page, body):
                     sightings[key].append((page.number, block))
-    for seen in sightings.values():
-        for series in _series(seen):
+            elif _ends_short_page(block, blocks, body):
+                # A higher number is more likely an invoice's or a record's than the page's.
+                for key in _counted_keys(block, page, highest=page.number):
+                    sightings[key].append((page.number, block))
+    for key, seen in sightings.items():
+        for series in _series(seen, anywhere="\0" in key):
             if len({number for number, _ in series}) >= max(
                 2, min(REPEATS, (len(pages) + 1) // PAGE_STEP)
             ):
@@ -111,20 +118,36 @@ def _keys(block: Block, page: PageLayout, body: Style) -> Iterator[str]:
     # "Chapter 1", "Chapter 2" and "Chapter 3" may well open pages 1, 2 and 3.
     opens_page = block.y0 < page.height / 2 and not block.rows
     heading_like = opens_page and (_stands_out(block, body) or block.style.bold)
-    if not heading_like and not marks.ends_sentence(block.text):
-        text = block.text
-        for number in _NUMBER.finditer(text):
+    if not heading_like:
+        yield from _counted_keys(block, page)
+
+
+def _counted_keys(block: Block, page: PageLayout, highest: float = inf) -> Iterator[str]:
+    text = block.text
+    for number in () if marks.ends_sentence(text) else _NUMBER.finditer(text):
+        if int(number[0]) <= highest:
             offset = int(number[0]) - page.number
             yield f"{text[: number.start()]}\0{offset}\0{text[number.end() :]}"
 
 
-def _series(seen: list[Sighting]) -> list[list[Sighting]]:
-    """Sightings at one height on pages that follow each other."""
+def _ends_short_page(block: Block, blocks: list[Block], body: Style) -> bool:
+    """A page printed from HTML has its footer right under its text, wherever that ends."""
+    above = [other.y1 for other in blocks if other is not block]
+    return (
+        block.line_count == 1
+        and len(above) > 1
+        and max(above) < block.y0 - SET_APART * block.style.size
+        and block.style.size < LARGEST_FOOTER * body.size
+    )
+
+
+def _series(seen: list[Sighting], anywhere: bool) -> list[list[Sighting]]:
+    """Sightings on pages that follow each other, at one height unless they count the pages."""
     series: list[list[Sighting]] = []
     for number, block in seen:
         for run in series[-2 * OUTER_BLOCKS :]:
             last_number, last = run[-1]
-            near = abs(last.y0 - block.y0) < DRIFT * block.style.size
+            near = anywhere or abs(last.y0 - block.y0) < DRIFT * block.style.size
             if near and number - last_number <= PAGE_STEP:
                 run.append((number, block))
                 break

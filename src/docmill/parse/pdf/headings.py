@@ -7,7 +7,7 @@ from itertools import pairwise
 from docmill.ir import Flag
 from docmill.parse import flags
 from docmill.parse.pdf import contents, hints, marks, outline
-from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style, same_size
+from docmill.parse.pdf.model import Block, Bookmark, PageLayout, Style, main_style, same_size
 
 LARGER = 1.14
 """Text this much larger than the body stands out by size alone."""
@@ -53,10 +53,11 @@ def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> No
         by_page[bookmark.page].append(bookmark if nested else bookmark._replace(level=0))
     for page in pages:
         text = [b for b in page.blocks if b.kind in ("paragraph", "list_item") and not b.sideways]
+        prose = _page_prose(text, body)
         found = [
             block
             for block, below in zip(text, [*text[1:], None], strict=False)
-            if _reads_as_title(block) and _is_heading(block, below, page, body)
+            if _reads_as_title(block) and _is_heading(block, below, page, body, prose)
         ]
         for block in _without_stacks(_without_contents(found, page), text):
             block.kind = "heading"
@@ -78,6 +79,12 @@ def doubts(pages: list[PageLayout], body: Style) -> list[Flag]:
     return flags.guessed_headings(guessed, len(found), "capitals, typeface or wording")
 
 
+def _page_prose(text: list[Block], body: Style) -> Style:
+    """An attachment may be set in larger type than the document, and then that says nothing."""
+    style = main_style([block for block in text if len(block.text) > MOST_CHARACTERS])
+    return style if style.size >= LARGER * body.size and not style.bold else body
+
+
 def _reads_as_title(block: Block) -> bool:
     text = block.text
     return (
@@ -93,7 +100,9 @@ def _reads_as_title(block: Block) -> bool:
     )
 
 
-def _is_heading(block: Block, below: Block | None, page: PageLayout, body: Style) -> bool:
+def _is_heading(
+    block: Block, below: Block | None, page: PageLayout, body: Style, prose: Style
+) -> bool:
     if block.hint in hints.HEADINGS or marks.CONTENTS.fullmatch(block.text):
         return True
     size = block.style.size
@@ -103,7 +112,9 @@ def _is_heading(block: Block, below: Block | None, page: PageLayout, body: Style
         return False
     if block.y0 > (1 - HEADER_BAND) * page.height and below is None and size < DISPLAY * body.size:
         return False
-    return not _is_kicker(block, below, page) and _stands_out(block, below, body)
+    if size < SMALLEST * body.size or _is_kicker(block, below, page):
+        return False
+    return _stands_out(block, below, prose)
 
 
 def _is_kicker(block: Block, below: Block | None, page: PageLayout) -> bool:
@@ -125,10 +136,9 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     if text.endswith(".") and not (short or (numbered and block.kind != "list_item")):
         return False
     if style.size >= LARGER * body.size:
-        # On a page set in larger type, size says nothing.
         amid_peers = below and below.style == style and len(below.text) > MOST_CHARACTERS
         return not amid_peers and (style.bold or text[-1] != "." or outline.is_title_case(text))
-    if style.size < SMALLEST * body.size or not (block.uniform or (numbered and style.bold)):
+    if not (block.uniform or (numbered and style.bold)):
         return False
     if style.bold and not body.bold:
         return True
@@ -142,6 +152,8 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:
         return False
     if numbered and block.kind != "list_item" and not text[-1].isdigit():
+        return True
+    if block.underlined and text.isupper():
         return True
     distinct = (
         text.isupper()

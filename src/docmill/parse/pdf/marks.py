@@ -2,7 +2,7 @@
 
 import re
 
-BULLETS = "•·▪●◦○■□◆◇❖➢➤►▶‣⁃∙✓✔\ue000-\uf8ff"
+BULLETS = "•·▪●◦○■□◆◇❖➢➤►▶‣⁃∙✓✔❍❑❒⇨\ue000-\uf8ff"
 """The private-use range is where symbol fonts put theirs."""
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})"

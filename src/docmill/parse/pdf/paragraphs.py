@@ -132,7 +132,8 @@ def _changes_style(paragraph: list[Line], line: Line) -> bool:
         return True
     # A full line that breaks off goes on, even if in italics, as a cited title does.
     full = is_prose(above) and above.x1 > line.x1 - RAGGED_EDGE * line.style.size
-    if full and above.style.bold == line.style.bold and not line.uniform:
+    cited = line.style.italic and not (line.style.bold or marks.ends_sentence(above.text))
+    if full and above.style.bold == line.style.bold and (cited or not line.uniform):
         return False
     return len(paragraph) == 1 or (line.uniform and marks.ends_sentence(above.text))
 

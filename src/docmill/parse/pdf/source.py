@@ -12,7 +12,7 @@ import pymupdf
 
 from docmill import pulse
 from docmill.errors import Corrupt, Locked, TooLarge
-from docmill.parse.pdf import forms, glyphs
+from docmill.parse.pdf import forms, glyphs, widths
 from docmill.parse.pdf.model import Bookmark, PageContent, Run, Style, turned, upright
 
 # MuPDF reports the faults that it works around on standard output.
@@ -26,6 +26,7 @@ RULE_THICKNESS = 3.0
 """In points: a thinner shape is a rule."""
 SPACE_WIDTH = 0.25
 """In font sizes. Padding spaces are taken off a run's box at this width each."""
+FIGURE = re.compile(r"[\d$(),.%]+")
 ASCENT = 0.78
 """The share of its size that text rises above the baseline, if its font understates that."""
 LEVEL = 0.97
@@ -260,6 +261,10 @@ def _runs_of(spans: Iterable[Json]) -> list[Run]:
             before = raw.index(text[0])
             after = len(raw) - len(text) - before
             space = min(SPACE_WIDTH * size, (x1 - x0) / len(raw))
+            if FIGURE.fullmatch(text):
+                # Its width is known, and the spaces that pad a table's cell may be far apart.
+                padding = x1 - x0 - sum(widths.natural(text)) * size
+                space = max(space, padding / (before + after))
             x0, x1 = x0 + before * space, x1 - after * space
             if after:
                 text += " "

@@ -4,9 +4,9 @@ from lxml.etree import SubElement
 from pptx.slide import Slide
 
 from docmill.parse.docx.equations import equation_text
-from docmill.parse.docx.symbols import PRIVATE, in_font
 from docmill.parse.inline import shifted
 from docmill.parse.ooxml import DRAWING, Node
+from docmill.parse.symbols import PRIVATE, in_font
 
 _MEMBERS = "(.//p:spTree | .//p:grpSp)/*"
 _EQUATION = "{http://schemas.microsoft.com/office/drawing/2010/main}m"

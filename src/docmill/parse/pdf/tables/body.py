@@ -4,6 +4,7 @@ from itertools import pairwise
 from statistics import median
 
 from docmill.parse.pdf import marks
+from docmill.parse.pdf.tables import drawing_order
 from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
 from docmill.parse.pdf.tables.pieces import BLANK_LINE, INTERLEAVED, Band, Piece, is_data
@@ -75,10 +76,13 @@ def _rows(bands: list[Band], across: list[Rule], columns: list[Extent]) -> list[
         if _one_each([_starts_label(band[0]) for band in bands], spaced):
             ruled, by_rules = spaced, True
     rows = [[bands[0]]]
-    for band, step, rule in zip(bands[1:], steps, ruled, strict=True):
+    drawn = drawing_order.joins(bands)
+    for band, step, rule, joins in zip(bands[1:], steps, ruled, drawn, strict=True):
         row = rows[-1]
         if _repeats_figures(row, band) or (rule and not _runs_on(row, band)):
             goes_on = False
+        elif joins is not None and not rule:
+            goes_on = joins
         elif rule or step < INTERLEAVED * band[0].style.size:
             goes_on = True
         elif by_rules:

@@ -1,17 +1,21 @@
 """Columns from the white space that runs down a table."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
 from itertools import accumulate, chain, pairwise
 
 from msgspec.structs import replace
 
-from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_value, words
+from docmill.parse.pdf.tables.cutting import words
+from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece
+from docmill.parse.pdf.tables.values import CURRENCIES, is_value
 
 MOST_COLUMNS = 100
 """More gaps than this are scattered labels. Only the widest count, which bounds the time."""
 ALIGNED = 0.5
-"""In font sizes."""
+OVERREACH = 0.25
+SET_APART = 0.55
+"""All three in font sizes; the last is about two spaces."""
 
 Extent = tuple[float, float]
 
@@ -21,12 +25,13 @@ def place(bands: list[Band]) -> list[Extent]:
     gutters = _gutters([band for band in bands if len(band) > 1])
     if len(gutters) > MOST_COLUMNS:
         gutters = sorted(sorted(gutters, key=lambda gutter: gutter[0] - gutter[1])[:MOST_COLUMNS])
-    while True:
+    if crowded := [pair for pair in _assign(bands, gutters) if _are_amounts(*pair)]:
+        for left, right in crowded:
+            _add_gutter(gutters, left.x1, right.x0)
         _assign(bands, gutters)
-        needless = _needless_gutter(bands, gutters)
-        if needless is None:
-            break
+    while (needless := _needless_gutter(bands, gutters)) is not None:
         del gutters[needless]
+        _assign(bands, gutters)
     lefts, rights = [float("inf")] * (len(gutters) + 1), [0.0] * (len(gutters) + 1)
     for band in bands:
         for piece in band:
@@ -55,17 +60,43 @@ def _gutters(bands: list[Band]) -> list[Extent]:
     return [gutter for i, gutter in enumerate(pairwise(xs)) if votes[i] >= crossings[i]]
 
 
-def _assign(bands: list[Band], gutters: list[Extent]) -> None:
+def _are_amounts(left: Piece, right: Piece) -> bool:
+    """Two sums or two shares are two cells, however many lines of a header cross between them."""
+    if not (left.value and right.value):
+        return False
+    return left.text[0] == right.text[0] in CURRENCIES or left.text[-1] == right.text[-1] == "%"
+
+
+def _add_gutter(gutters: list[Extent], x0: float, x1: float) -> None:
+    is_new = x0 < x1 and not any(left <= x1 and x0 <= right for left, right in gutters)
+    if is_new and len(gutters) < MOST_COLUMNS:
+        insort(gutters, (x0, x1))
+
+
+def _assign(bands: list[Band], gutters: list[Extent]) -> list[tuple[Piece, Piece]]:
+    """Returns the figures and their neighbours that are left in one column."""
+    crowded = []
     middles = [(left + right) / 2 for left, right in gutters]
     for band in bands:
+        before = None
         for piece in band:
-            first, last = bisect_right(middles, piece.x0), bisect_left(middles, piece.x1)
-            # Reaching into a gutter is not crossing it.
-            if last > first and piece.x1 < gutters[last - 1][1] + 1:
+            first, last = bisect_right(middles, piece.start), bisect_left(middles, piece.x1)
+            # Reaching into a gutter, or just over it, is not crossing it.
+            if last > first and piece.x1 < gutters[last - 1][1] + OVERREACH * piece.style.size:
                 last -= 1
-            if last > first and piece.x0 > gutters[first][0] - 1:
+            if last > first and piece.start > gutters[first][0] - OVERREACH * piece.style.size:
                 first += 1
             piece.first, piece.last = first, last if last > first else first
+            if before and before.last >= first and (before.value or piece.value):
+                # A figure has its cell to itself, though its neighbour overhangs.
+                if piece.last > before.last:
+                    piece.first = before.last + 1
+                elif before.first < first:
+                    before.last = first - 1
+                else:
+                    crowded.append((before, piece))
+            before = piece
+    return crowded
 
 
 def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:
@@ -93,7 +124,7 @@ def parted(piece: Piece, columns: list[Extent]) -> list[Piece]:
         return [piece]
     parts: list[Piece] = []
     at = piece.first
-    for word in words(piece):
+    for word in chain.from_iterable(map(words, piece.runs or [piece])):
         if parts and at < piece.last and word.x0 + word.x1 > columns[at][1] + columns[at + 1][0]:
             at += 1
         if parts and parts[-1].first == at:
@@ -101,10 +132,12 @@ def parted(piece: Piece, columns: list[Extent]) -> list[Piece]:
             parts[-1].x1, parts[-1].value = word.x1, is_value(parts[-1].text)
         else:
             text, value = word.text, is_value(word.text)
-            parts.append(replace(piece, x0=word.x0, x1=word.x1, text=text, value=value))
+            parts.append(replace(piece, x0=word.x0, x1=word.x1, text=text, value=value, runs=()))
             parts[-1].first = parts[-1].last = at
     if at < piece.last:
         return [piece]
+    if piece.runs and all(b.x0 - a.x1 > SET_APART * a.style.size for a, b in pairwise(parts)):
+        return parts
     shifts = [(p.x0 - columns[p.first][0], p.x1 - columns[p.first][1]) for p in parts]
     misfit = min(
         max(abs(left) for left, _ in shifts),

@@ -1,7 +1,8 @@
 """Joins a table that runs over the foot of a page with its remainder."""
 
 from docmill import ir
-from docmill.parse.pdf.tables.pieces import CONTINUED, is_value
+from docmill.parse.pdf.tables.pieces import CONTINUED
+from docmill.parse.pdf.tables.values import is_value
 
 FOOT = 0.7
 """A table that broke off ends below this share of the lowest text on its page or the next."""

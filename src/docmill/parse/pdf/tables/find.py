@@ -15,16 +15,9 @@ from docmill.parse.pdf.tables import (
     ruling,
 )
 from docmill.parse.pdf.tables.grid import Grid, table_of
-from docmill.parse.pdf.tables.pieces import (
-    MIDDLE,
-    Band,
-    band_of,
-    banded,
-    is_caption,
-    is_period,
-    is_value,
-)
+from docmill.parse.pdf.tables.pieces import MIDDLE, Band, band_of, banded, is_caption
 from docmill.parse.pdf.tables.ruling import Frame, Rule
+from docmill.parse.pdf.tables.values import is_period, is_value
 
 NOTE_LENGTH = 70
 """In characters: a longer cell across the top or foot of a frame is its title or its notes."""
@@ -160,6 +153,8 @@ class _Search:
             return True
         above = self._within(Area(frame.x0, frame.y0 - reach, frame.x1, frame.y0))
         if sum(is_period(line.text) for line in above) > 1:
+            return True
+        if len(above) > 2 and sum(is_value(line.text) for line in banded(inside)[0]) > 1:
             return True
         first, last = inside[0].order, inside[-1].order
         left = self._within(Area(0, frame.y0, frame.x0, frame.y1))

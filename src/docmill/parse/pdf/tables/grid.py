@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from docmill import ir
 from docmill.parse.pdf.model import Area, PageContent, shown_box
-from docmill.parse.pdf.tables.pieces import CURRENCIES, Piece
+from docmill.parse.pdf.tables.pieces import Piece
+from docmill.parse.pdf.tables.values import CURRENCIES
 
 
 class Cell(Struct, gc=False):

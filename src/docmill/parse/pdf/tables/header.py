@@ -4,10 +4,13 @@ from itertools import pairwise
 
 from docmill.parse.pdf.tables.columns import Extent, parted
 from docmill.parse.pdf.tables.grid import Cell
-from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_data, is_period
+from docmill.parse.pdf.tables.pieces import INTERLEAVED, Band, Piece, is_data
 from docmill.parse.pdf.tables.ruling import Rule, between
+from docmill.parse.pdf.tables.values import is_period
 
 MOST_BANDS = 10
+PLAIN_NAME_LINES = 3
+"""More plain lines than this, between bold names and the first rule, are the first row."""
 FULL_RULE = 0.9
 """As a share of the table's width."""
 UNDERLINE_REACH = 1.0
@@ -37,11 +40,11 @@ def count_bands(bands: list[Band], across: list[Rule], columns: list[Extent]) ->
     ]
     if first_data > MOST_BANDS or first_data == len(bands):
         return _count_by_look(bands, ruled)
-    count = first_data
+    count = _count_bold(bands[:first_data])
     if ruled and ruled[0] < count:
         # Below the rule, only more column names without a label still belong to the header.
         count = ruled[0]
-        while count < first_data and _names_columns(bands[count]):
+        while count < first_data and _names_columns(bands[count], bands[first_data]):
             count += 1
     elif ruled and ruled[0] < len(bands) / 2 and not _is_labelled_data(bands[: ruled[0]]):
         return ruled[0]
@@ -52,7 +55,20 @@ def count_bands(bands: list[Band], across: list[Rule], columns: list[Extent]) ->
     return count
 
 
-def _names_columns(band: Band) -> bool:
+def _count_bold(bands: list[Band]) -> int:
+    """Under bold names, a plain row belongs to the body even if its figures are left out."""
+    for index, band in enumerate(bands):
+        if not all(piece.style.bold for piece in band):
+            plain = all(p.text[0].isupper() and p.style is band[0].style for p in band)
+            named = any(len(above) > len(band) for above in bands[:index])
+            return index if plain and named and len(band) > 1 and not band[0].first else len(bands)
+    return len(bands)
+
+
+def _names_columns(band: Band, first_row: Band) -> bool:
+    words = sum(piece.text[0].isalpha() for piece in band[1:])
+    if words > 1 and all(piece.value for piece in first_row[1:]):
+        return True
     lower = sum(piece.text[0].islower() for piece in band[1:])
     return band[0].first > 0 or is_period(band[-1].text) or lower > 1
 
@@ -68,10 +84,10 @@ def _is_labelled_data(bands: list[Band]) -> bool:
 
 
 def _count_by_look(bands: list[Band], ruled: list[int]) -> int:
-    if ruled and ruled[0] <= len(bands) / 2:
-        return ruled[0]
     plain = (i for i, band in enumerate(bands) if not all(piece.style.bold for piece in band))
     count = next(plain, 0)
+    if ruled and ruled[0] <= len(bands) / 2 and not 0 < count < ruled[0] - PLAIN_NAME_LINES:
+        return ruled[0]
     return count if 0 < count <= MOST_BANDS else int(bands[0][0].first > 0)
 
 

@@ -6,8 +6,10 @@ from itertools import pairwise
 
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.model import Area, PageContent, Rect
+from docmill.parse.pdf.tables.cutting import is_long
 from docmill.parse.pdf.tables.grid import Cell, Grid
-from docmill.parse.pdf.tables.pieces import Piece, is_long, is_period
+from docmill.parse.pdf.tables.pieces import Piece
+from docmill.parse.pdf.tables.values import is_period
 
 FILLED_SHARE = 0.5
 """Of a table's rows, at least this share have two cells or more."""

@@ -7,18 +7,10 @@ from itertools import pairwise
 from docmill.parse.pdf import marks
 from docmill.parse.pdf.lines import on_one_baseline
 from docmill.parse.pdf.model import Line
-from docmill.parse.pdf.tables.pieces import (
-    PROSE_WIDTH,
-    Band,
-    band_of,
-    banded,
-    is_caption,
-    is_data,
-    is_long,
-    is_period,
-    is_spaced_out,
-)
+from docmill.parse.pdf.tables.cutting import PROSE_WIDTH, is_long, is_spaced_out
+from docmill.parse.pdf.tables.pieces import Band, band_of, banded, is_caption, is_data
 from docmill.parse.pdf.tables.ruling import Rule, between
+from docmill.parse.pdf.tables.values import is_period
 
 COLUMN_JUMP = 7.0
 """Drawing that goes back up this far may have begun the page's next column."""
@@ -60,12 +52,28 @@ def lanes(lines: list[Line]) -> list[list[Line]]:
     found, start = [], 0
     for index in jumps[:MOST_JUMPS]:
         last, line = lines[index - 1], lines[index]
+        if _ends_in_tall_cell(lines[start:index], line):
+            continue
         left = [o for o in lines[start:index] if o.y1 > line.y0 and not o.shares_column(line)]
         right = [o for o in lines[index:] if o.y0 < last.y1 and not o.shares_column(last)]
         if _has_prose(left) or _has_prose(right) or (_has_rows(left) and _has_rows(right)):
             found.append(lines[start:index])
             start = index
     return [*found, lines[start:]]
+
+
+def _ends_in_tall_cell(lane: list[Line], following: Line) -> bool:
+    """A cell is drawn right after its neighbour in the row; a column of the page is not."""
+    top = len(lane) - 1
+    while top and lane[top - 1].y0 < lane[top].y0 and lane[top - 1].shares_column(lane[top]):
+        top -= 1
+    neighbour, first = lane[top - 1], lane[top]
+    return (
+        top > 0
+        and neighbour.y1 > first.y0
+        and following.y1 > first.y0
+        and all(neighbour.x1 < line.x0 for line in lane[top:])
+    )
 
 
 def _has_prose(lines: list[Line]) -> bool:
@@ -142,7 +150,8 @@ class Finder:
             return False
         if any(map(is_data, recent)):
             apart = len(inner) > 1 or widest > HEADER_PITCH
-            if apart and _heads_columns(below) and not is_period(above[-1].text):
+            names = _heads_columns(below) or _stands_over_figures(below, above)
+            if apart and names and not is_period(above[-1].text):
                 return False
             if len(recent) == RECENT and _strays(below, recent):
                 return False
@@ -222,7 +231,9 @@ def _tops(row: list[Line], bands: list[Band], across: list[Rule]) -> bool:
     if min(band[0].x1 for band in bands) < x0 < right:
         return under_rule or abs(x0 + x1 - left - right) / 2 > CENTRED_WITHIN * (right - left)
     label = left - size < x0 and x1 < bands[0][1].x0 and not is_long(line)
-    return label and (under_rule or (is_data(bands[0]) and line.text.endswith(":")))
+    name = bands[0][0]
+    wraps = line.style is name.style and name.style.bold and name.text[0].islower()
+    return label and (under_rule or wraps or (is_data(bands[0]) and line.text.endswith(":")))
 
 
 def _are_labels(singles: list[list[Line]], above: Band, below: Band) -> bool:
@@ -263,6 +274,12 @@ def _is_tabular(band: Band) -> bool:
     size = band[0].style.size
     even = max(gaps) < STRETCHED_GAP * size and max(gaps) - min(gaps) < size / 8
     return not (even and len(band) > 2 and any(piece.text[0].islower() for piece in band))
+
+
+def _stands_over_figures(band: Band, row: Band) -> bool:
+    """Words with no label, in columns that held only figures."""
+    figures = len(row) > 2 and all(piece.value for piece in row[2:])
+    return figures and band[0].x0 > row[0].x1 and all(piece.text[0].isalpha() for piece in band)
 
 
 def _heads_columns(band: Band) -> bool:
