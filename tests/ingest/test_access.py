@@ -57,11 +57,11 @@ def test_roles_follow_a_folder_however_it_is_moved(site):
     def at(name):
         return site.folder / name
 
-    restricted = "archived", "copied", "linked", "picked"
+    restricted = "archived", "copied", "linked", "emptied", "picked"
     for name in "open", "picked/stays", *(f"{name}/{name}" for name in restricted):
         site.write(f"{name}.md", "Pelican.")
-    site.mill.ingest(*map(at, restricted), site.folder, roles=["hr"])
-    site.ingest(roles=[])
+    site.ingest()
+    site.mill.ingest(*map(at, restricted), roles=["hr"])
     at("archived").rename(at("2026"))
     site.write("archived/next.md", "Pelican.")
     shutil.copytree(at("copied"), at("copy"))
@@ -69,22 +69,27 @@ def test_roles_follow_a_folder_however_it_is_moved(site):
     site.write("disk/edited.md", "Pelican.")
     shutil.rmtree(at("linked"))
     at("linked").symlink_to("disk")
+    at("emptied/emptied.md").rename(at("emptied.md"))
+    at("emptied").rmdir()
     at("published").mkdir()
     at("picked/picked.md").rename(at("published/picked.md"))
     assert site.ingest().withheld == 0
     assert site.found("Pelican") == ["open.md", "published/picked.md"]
-    assert len(site.mill.search("Pelican", 50, roles=["hr"]).hits) == 7
+    assert len(site.mill.search("Pelican", 50, roles=["hr"]).hits) == 8
 
 
-def test_a_folder_emptied_into_an_open_one_does_not_close_it(site):
-    site.write("open.md", "Pelican.")
-    path = site.write("hr/pay.md", "Pelican.")
+def test_folders_with_like_files_never_swap_roles(site):
+    for client in "a", "b":
+        site.write(f"old/{client}/contract.md", f"Pelican {client}.")
+        site.ingest(f"old/{client}", roles=[client])
+    (site.folder / "old").rename(site.folder / "new")
+    site.ingest(roles=["staff"])
+    shutil.rmtree(site.folder / "new/a")
+    site.write("new/c/contract.md", "Pelican c.")
     site.ingest()
-    site.ingest("hr", roles=["hr"])
-    path.rename(site.folder / "pay.md")
-    path.parent.rmdir()
-    site.ingest()
-    assert site.found("Pelican") == ["open.md"]
+    for role in "a", "b":
+        hits = site.mill.search("Pelican", roles=[role]).hits
+        assert [hit.text for hit in hits] == [f"Pelican {role}."]
 
 
 def test_roles_tighten_at_once_but_widen_only_with_the_new_version(site):

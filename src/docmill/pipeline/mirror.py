@@ -127,9 +127,13 @@ class _Mirror:
         if self.options.restore:
             ledger.lift_tombstones(self.connection, self.tenant_id, self.share.roots)
             known = {uri: k for uri, k in known.items() if not k.removed}
-        if not self.files.keys() <= known.keys():
-            self._follow_moved_sources(known)
-        self._register_sources()
+        if self.files.keys() <= known.keys():
+            self._register_sources()
+        else:
+            moves = Moves(self.sources, self.files, known)
+            self._follow_moved_sources(moves, known)
+            self._register_sources()
+            self._close_likely_copies(moves)
         for uri in self.share.links:
             self._skip(uri, "It is a link, and links are not followed.")
         for uri, entry in self.files.items():
@@ -163,7 +167,7 @@ class _Mirror:
             if apart or (root in self.share.configured and root not in self.sources.roles):
                 self._save_source(root, roles)
 
-    def _follow_moved_sources(self, known: dict[str, Known]) -> None:
+    def _follow_moved_sources(self, moves: Moves, known: dict[str, Known]) -> None:
         sources, roots = self.sources, set(self.share.roots)
         # An open source has no roles to hand on, so only a new source is held against it.
         vanished = sources.vanished(open_too=not all(any(sources.enclosing(r)) for r in roots))
@@ -171,8 +175,7 @@ class _Mirror:
         below = ledger.known(self.connection, self.tenant, vanished, True) if vanished else {}
         owners = set(vanished)
         held = {uri: k for uri, k in below.items() if sources.owner(uri) in owners}
-        moves = Moves(sources, self.files, known)
-        found = {*moves.of_vanished(held), *moves.by_link(vanished), *moves.by_names(roots)}
+        found = {*moves.of_vanished(held), *moves.by_link(vanished), *moves.of_replaced(roots)}
         self.moved = {source for source, place in found if any(enclosing(roots, place))}
         for uri, k in held.items():
             if k.removed != "left_source" and sources.owner(uri) in self.moved:
@@ -181,6 +184,14 @@ class _Mirror:
         for place, source, roles in sorted((p, s, sources.roles_of(s) or []) for s, p in found):
             if roles and sources.roles.get(place) is None:
                 self._hand_on(roles, source, place)
+
+    def _close_likely_copies(self, moves: Moves) -> None:
+        """A guess only closes what would be open, so a wrong one lets nobody read more."""
+        for source, place in moves.guessed(set(self.share.roots)):
+            unstated = any(self.sources.enclosing(place)) and self.sources.roles.get(place) is None
+            if unstated and not self.sources.roles_of(place) and source not in self.moved:
+                self._hand_on(self.sources.roles_of(source) or [], source, place)
+                self.moved.add(source)
 
     def _hand_on(self, roles: list[str], source: str, place: str) -> None:
         inherited = any(self.sources.enclosing(place)) and self.sources.roles_of(place) == roles

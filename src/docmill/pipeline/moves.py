@@ -4,7 +4,7 @@ Without this, renaming a restricted folder would hand its files to the whole ten
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from docmill.db.ledger import Known
@@ -37,28 +37,48 @@ class Moves:
         for uri in self._new if any(targets) else ():
             yield from ((targets[t], t) for t in enclosing(targets, uri) if self._is_new(t))
 
-    def by_names(self, roots: Container[str]) -> Iterator[tuple[str, str]]:
-        """A new folder that holds most of a listed source's files, under their old names.
+    def of_replaced(self, roots: Container[str]) -> Iterator[tuple[str, str]]:
+        """A listed folder may have moved though another stands at its path."""
+        before = {folder.identity(k.fingerprint): k.uri for k in self._left}
+        pairs = ((before.get(folder.identity(self._files[u].fingerprint)), u) for u in self._new)
+        return self._majorities(((old, new) for old, new in pairs if old), roots)
 
-        Git and synced drives rename by copying, and a new folder may stand at the old path.
-        """
-        left: dict[str, list[Known]] = defaultdict(list)
-        for uri, known in self._known.items() if self._new else ():
-            if uri not in self._files or self._files[uri].fingerprint != known.fingerprint:
-                left[uri.removeprefix(self._sources.owner(uri))].append(known)
-        votes = Counter(
-            (self._sources.owner(old.uri), place)
-            for uri in (self._new if left else ())
-            for place in _folders(uri)
-            for old in left.get(uri.removeprefix(place), ())
-            if old.uri not in self._files
-            or folder.identity(old.fingerprint) == folder.identity(self._files[uri].fingerprint)
+    def guessed(self, roots: Container[str]) -> list[tuple[str, str]]:
+        """By file names alone, since Git and synced drives rename by copying. Likeliest first."""
+        named = defaultdict(list)
+        for known in self._left:
+            source, roles = self._sources.standing(known.uri)
+            if roles and known.uri not in self._files:
+                named[known.uri.removeprefix(source)].append(known.uri)
+        pairs = (
+            (old, new)
+            for new in (self._new if named else ())
+            for place in _folders(new)
+            for old in named.get(new.removeprefix(place), ())
         )
-        sizes = Counter(map(self._sources.owner, self._known if votes else ()))
+        found = self._majorities(pairs, roots)
+        return sorted(found, key=lambda move: (len({uri.split("/")[-2] for uri in move}), move))
+
+    def _majorities(
+        self, pairs: Iterable[tuple[str, str]], roots: Container[str]
+    ) -> Iterator[tuple[str, str]]:
+        """The new folders that hold most of a listed source's files, under their old names."""
+        owner = self._sources.owner
+        votes = Counter((owner(o), new.removesuffix(o.removeprefix(owner(o)))) for o, new in pairs)
+        sizes = Counter(map(owner, self._known if votes else ()))
         for (source, place), count in votes.items():
-            listed, outside = any(enclosing(roots, source)), not objects.holds(source, place)
-            if 2 * count > sizes[source] and listed and outside and self._is_new(place):
+            elsewhere = place.endswith("/") and not objects.holds(source, place)
+            most = 2 * count > sizes[source] and any(enclosing(roots, source))
+            if most and elsewhere and self._is_new(place):
                 yield source, place
+
+    @cached_property
+    def _left(self) -> list[Known]:
+        """The documents whose files are gone or changed."""
+        files, known = self._files, self._known.items() if self._new else ()
+        return [
+            k for uri, k in known if uri not in files or files[uri].fingerprint != k.fingerprint
+        ]
 
     def _is_new(self, place: str) -> bool:
         """A folder that had readers before keeps them."""
