@@ -203,11 +203,11 @@ def test_a_slide_drawn_in_no_order_is_read_by_column(texts):
         ("Wingdings 2", "\uf0a3", "☐"),
         ("SymbolMT", "\uf0b3", "≥"),
         ("CourierNewPSMT", "o", "◦"),
-        ("Arial", "o", "o"),
+        ("", "o", "o"),
     ],
 )
 def test_a_sign_font_reads_as_what_it_shows(font, code, sign):
-    runs = [Run(0, 0, 9, 9, code, 9, Style(9, face=font)), Run(12, 0, 40, 9, "Yes", 9, Style(9))]
+    runs = [Run(0, 0, 9, 9, code, 9, Style(9, face=font)), Run(18, 0, 40, 9, "Yes", 9, Style(9))]
     spell_signs(PageContent(1, 612, 792, runs))
     assert runs[0].text == sign
 
@@ -215,3 +215,15 @@ def test_a_sign_font_reads_as_what_it_shows(font, code, sign):
 def test_a_title_in_italics_stays_in_its_sentence(texts):
     first, *rest = paragraph()
     assert texts([first, *(line._replace(italic=True) for line in rest)]) == [PROSE]
+
+
+@pytest.mark.parametrize(("end", "count"), [("old front door.", 2), ("door of Section", 1)])
+def test_a_clause_number_starts_a_paragraph_unless_it_is_cited(texts, end, count):
+    assert len(texts(lines(f"{OPENING} {end}", f"2.3. {OPENING} door."))) == count
+
+
+def test_a_short_item_among_others_is_no_heading(read):
+    items = ["(a) Grind the grain that came in first;", "(b) Weigh the flour"]
+    page = [Text(text, y=150 + 24 * at, italic=True) for at, text in enumerate(items)]
+    page += lines(FULL, FULL, y=198)
+    assert [element.kind for element in read(page)] == ["list_item", "list_item", "paragraph"]

@@ -2,7 +2,8 @@
 
 import re
 
-from docmill.parse.pdf.model import Block, PageContent
+from docmill.parse.pdf.lines import on_one_baseline
+from docmill.parse.pdf.model import Block, PageContent, Run
 from docmill.parse.symbols import PRIVATE, in_font
 
 LARGEST_BULLET = 7.0
@@ -15,23 +16,28 @@ MOST_BULLETS = 60
 UNDERLINE_SLACK = 0.4
 """In font sizes: how far an underline's ends may lie from the corners of its text."""
 TITLE_CHARACTERS = 100
+TAB_GAP = 0.5
+"""In font sizes: wider than any space."""
 
-_SIGN_FONT = re.compile(r"(?<![A-Za-z])(?:(Wingdings)(?:[ -]?([23]))?|(Symbol)|Courier)")
+_SIGN_FONT = re.compile(r"(?<![A-Za-z])(?:(Wingdings)(?:[ -]?([23]))?|(Symbol))")
 
 
 def spell_signs(page: PageContent) -> None:
-    """A ticked box is a "þ" in Wingdings, and Word's second bullet an "o" in Courier."""
-    for at in [at for at, run in enumerate(page.runs) if len(run.text) < 3]:
-        run = page.runs[at]
-        sign = run.text[0]
-        if not (font := _SIGN_FONT.search(run.style.face)) or run.text.rstrip() != sign:
+    """A ticked box is a "þ" in Wingdings, and Word's second bullet an "o" in a font of its own."""
+    for at, run in enumerate(page.runs):
+        if len(run.text) > 2 or run.text[1:].strip():
             continue
-        if font[1] or (font[3] and ord(sign) > PRIVATE):  # MuPDF spells Symbol's other codes
-            meant = in_font(sign, " ".join(filter(None, font.groups()))).strip() or sign
-        else:
-            lone = all(other.style.face != run.style.face for other in page.runs[at + 1 : at + 2])
-            meant = "◦" if sign == "o" and lone and not font[3] else sign
-        run.text = meant + run.text[1:]
+        sign, font = run.text[0], _SIGN_FONT.search(run.style.face)
+        if font and (font[1] or ord(sign) > PRIVATE):  # MuPDF spells Symbol's other codes
+            sign = in_font(sign, " ".join(filter(None, font.groups()))).strip() or sign
+        elif sign == "o" and any(_is_tab_stop(run, text) for text in page.runs[at + 1 : at + 2]):
+            sign = "◦"
+        run.text = sign + run.text[1:]
+
+
+def _is_tab_stop(mark: Run, text: Run) -> bool:
+    apart = text.x0 - mark.x1 > TAB_GAP * text.style.size
+    return apart and on_one_baseline(mark, text) and text.style.face != mark.style.face
 
 
 def type_bullets(page: PageContent) -> None:

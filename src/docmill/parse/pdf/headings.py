@@ -31,7 +31,6 @@ _SECTION_NAME = re.compile(
     r"|references|bibliography|acknowledge?ments?|preface|foreword",
     re.IGNORECASE,
 )
-_SUBSECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.?")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _ASIDE_OR_AMOUNT = re.compile(r"[(\[].*[)\]]$|[$€£]", re.DOTALL)
@@ -56,8 +55,10 @@ def label(pages: list[PageLayout], bookmarks: list[Bookmark], body: Style) -> No
         prose = _page_prose(text, body)
         found = [
             block
-            for block, below in zip(text, [*text[1:], None], strict=False)
-            if _reads_as_title(block) and _is_heading(block, below, page, body, prose)
+            for above, block, below in zip([None, *text], text, [*text[1:], None], strict=False)
+            if _reads_as_title(block)
+            and not _goes_on_list(above, block)
+            and _is_heading(block, below, page, body, prose)
         ]
         for block in _without_stacks(_without_contents(found, page), text):
             block.kind = "heading"
@@ -98,6 +99,12 @@ def _reads_as_title(block: Block) -> bool:
         and not (_ASIDE_OR_AMOUNT.match(text) or _NOT_IN_A_TITLE.search(text))
         and not _DATELINE.fullmatch(text)
     )
+
+
+def _goes_on_list(above: Block | None, block: Block) -> bool:
+    if above is None or block.style.bold or block.style is not above.style:
+        return False
+    return above.kind == block.kind == "list_item"
 
 
 def _is_heading(
@@ -146,7 +153,7 @@ def _stands_out(block: Block, below: Block | None, body: Style) -> bool:
         return True
     if _SECTION_NAME.fullmatch(text) and below and below.line_count > 1:
         return True
-    if _SUBSECTION.match(text) and outline.is_whole_title(text) and text[-1].isalpha():
+    if marks.CLAUSE.match(text) and outline.is_whole_title(text) and text[-1].isalpha():
         return True
     # The other signs have other uses too, so text must follow such a line.
     if not short or block.line_count > 1 or marks.ends_sentence(text) or below is None:

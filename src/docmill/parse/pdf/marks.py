@@ -11,6 +11,7 @@ BULLET = re.compile(rf"[{BULLETS}]\s*|[-–*]\s+(?![\d\s$€£–*-])")
 """A dash before a number may be its sign, and must stay."""
 SURE_BULLET = re.compile(f"[{BULLETS}]")
 ENUMERATOR = re.compile(rf"(?:\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\])\s")
+CLAUSE = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 LABEL = re.compile(
     rf"[{BULLETS}*†‡–o-]|\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\]|[{RAISED_DIGITS}]+"
     r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?"

@@ -101,6 +101,8 @@ def _starts_anew(
         return True
     if marks.starts_item(line.text) and _ends_item(paragraph):
         return True
+    if line.text[0].isdigit() and marks.CLAUSE.match(line.text) and _ends_clause(paragraph, line):
+        return True
     if above.style is not line.style and _changes_style(paragraph, line):
         return True
     if line.style.bold and not is_prose(above) and marks.STATEMENT.match(line.text):
@@ -114,13 +116,25 @@ def _starts_anew(
 
 def _ends_item(paragraph: list[Line]) -> bool:
     """A sentence may happen to wrap just before "(a)" or "12."; then no item starts."""
-    text = paragraph[-1].text
-    return (
-        marks.starts_item(paragraph[0].text)
-        or marks.ends_sentence(text)
-        or text.endswith((";", "; and", "; or"))
-        or not is_prose(paragraph[-1])
-    )
+    return marks.starts_item(paragraph[0].text) or _is_finished(paragraph[-1])
+
+
+def _ends_clause(paragraph: list[Line], line: Line) -> bool:
+    """A clause may cite "Section / 2.3. The", but then no tab follows the number."""
+    number, *rest = line.runs
+    tabbed = bool(rest) and rest[0].x0 - number.x1 > INDENT * line.style.size
+    if (
+        tabbed
+        and marks.CLAUSE.match(paragraph[0].text)
+        and marks.LABEL.fullmatch(number.text.rstrip())
+    ):
+        return True
+    return _is_finished(paragraph[-1])
+
+
+def _is_finished(line: Line) -> bool:
+    text = line.text
+    return marks.ends_sentence(text) or text.endswith((";", "; and", "; or")) or not is_prose(line)
 
 
 def _changes_style(paragraph: list[Line], line: Line) -> bool:
