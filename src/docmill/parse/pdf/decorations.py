@@ -24,8 +24,9 @@ _SIGN_FONT = re.compile(r"(?<![A-Za-z])(?:(Wingdings)(?:[ -]?([23]))?|(Symbol))"
 
 def spell_signs(page: PageContent) -> None:
     """A ticked box is a "þ" in Wingdings, and Word's second bullet an "o" in a font of its own."""
-    for at, run in enumerate(page.runs):
-        if len(run.text) > 2 or run.text[1:].strip():
+    for at in [at for at, run in enumerate(page.runs) if len(run.text) < 3]:
+        run = page.runs[at]
+        if run.text[1:].strip():
             continue
         sign, font = run.text[0], _SIGN_FONT.search(run.style.face)
         if font and (font[1] or ord(sign) > PRIVATE):  # MuPDF spells Symbol's other codes

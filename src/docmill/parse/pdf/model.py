@@ -6,9 +6,9 @@ blocks. Only blocks are kept to the end, which keeps memory flat over a long doc
 Coordinates are points from the top left of the page, turned so that its text is upright.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -51,6 +51,7 @@ class Style:
 
 _styles: WeakValueDictionary[object, Style] = WeakValueDictionary()
 _styling = Lock()
+_style_of: Callable[["Run | Block"], Style] = attrgetter("style")
 
 
 class Region(NamedTuple):
@@ -222,12 +223,14 @@ def same_size(a: Style, b: Style) -> bool:
     return a is b or abs(a.size - b.size) <= SAME_SIZE * a.size
 
 
-def main_style(texts: Iterable[Run | Block]) -> Style:
+def main_style(texts: Sequence[Run | Block]) -> Style:
     """The style that most characters have."""
-    counts: defaultdict[Style, int] = defaultdict(int)
+    counts = dict.fromkeys(map(_style_of, texts), 0)
+    if len(counts) < 2:
+        return counts.popitem()[0] if counts else Style(0)
     for item in texts:
         counts[item.style] += len(item.text)
-    return max(counts, key=counts.__getitem__) if counts else Style(0)
+    return max(counts, key=counts.__getitem__)
 
 
 def block_of(item: Run, order: int) -> Block:

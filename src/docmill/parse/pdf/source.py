@@ -22,6 +22,8 @@ pymupdf.TOOLS.mupdf_display_warnings(False)
 READ_FLAGS = (
     pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES & ~pymupdf.TEXT_PRESERVE_WHITESPACE
 ) | pymupdf.TEXT_COLLECT_VECTORS
+UNSCALED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
+"""PyMuPDF's default, which it would otherwise make anew for each page."""
 RULE_THICKNESS = 3.0
 """In points: a thinner shape is a rule."""
 SPACE_WIDTH = 0.25
@@ -89,24 +91,29 @@ def bookmarks(pdf: pymupdf.Document) -> list[Bookmark]:
 
 def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageContent]:
     has_form = pdf.is_form_pdf
-    turn: list[PageContent] = []
-    parts = 0
-    for index in range(pdf.page_count):
-        page = pdf.load_page(index)
-        content = _read_page(page, index + 1)
-        if has_form:
-            forms.place_values(page, content)
-        if content.runs and layout_model == "always":
-            _ask_layout_model(pdf, content)
-        elif layout_model == "doubtful":
-            content.second_opinion = partial(_ask_layout_model, pdf)
-        pulse.beat()
-        turn.append(content)
-        parts += len(content.runs) + len(content.rules) + len(content.fills) + len(content.curves)
-        if parts > PARTS_A_TURN:
-            yield from turn
-            turn, parts = [], 0
-    yield from turn
+    unread = iter(range(pdf.page_count))
+    while turn := _read_turn(pdf, unread, has_form):
+        for content in turn:
+            if content.runs and layout_model == "always":
+                _ask_layout_model(pdf, content)
+            elif layout_model == "doubtful":
+                content.second_opinion = partial(_ask_layout_model, pdf)
+            yield content
+
+
+def _read_turn(pdf: pymupdf.Document, unread: Iterator[int], has_form: bool) -> list[PageContent]:
+    turn, parts = [], 0
+    with _without_refinements():
+        for index in unread:
+            page = pdf.load_page(index)
+            turn.append(content := _read_page(page, index + 1))
+            if has_form:
+                forms.place_values(page, content)
+            pulse.beat()
+            parts += sum(map(len, (content.runs, content.rules, content.fills, content.curves)))
+            if parts > PARTS_A_TURN:
+                break
+    return turn
 
 
 def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
@@ -123,9 +130,8 @@ def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
 
 def _read_page(page: pymupdf.Page, number: int) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
-    with _without_refinements():
-        text_page = page.get_textpage(flags=READ_FLAGS)
-        read = text_page.extractDICT()
+    text_page = page.get_textpage(flags=READ_FLAGS, matrix=UNSCALED)
+    read = text_page.extractDICT()
     width, height = read["width"], read["height"]
     content = PageContent(number, width, height, [])
     lines: list[Json] = []

@@ -1,6 +1,7 @@
 """The bands of a table's body into rows, where rules do not draw every cell."""
 
 from itertools import pairwise
+from math import inf
 from statistics import median
 
 from docmill.parse.pdf import marks
@@ -43,15 +44,16 @@ def cells(bands: list[Band], across: list[Rule], columns: list[Extent], top: int
 def _span_centred_labels(found: list[Cell]) -> None:
     """A cell that stands halfway between two rows of figures belongs to both."""
     levels = {cell.top: cell.pieces[0].baseline for cell in found if cell.pieces[0].value}
-    taken = {(cell.top, at) for cell in found for at in range(cell.first, cell.last + 1)}
-    for cell in found:
-        if (
-            cell.top in levels
-            and (cell.top + 1, cell.first) not in taken
-            and cell.first == cell.last
-        ):
-            middle = (levels[cell.top] + levels.get(cell.top + 1, 0)) / 2
-            if abs(cell.pieces[0].baseline - middle) < cell.pieces[0].style.size / 4:
+    middles = {top: (level + levels.get(top + 1, 0)) / 2 for top, level in levels.items()}
+    centred = [
+        cell
+        for cell in found
+        if abs(cell.pieces[0].baseline - middles.get(cell.top, inf)) < cell.pieces[0].style.size / 4
+    ]
+    if centred:
+        taken = {(cell.top, at) for cell in found for at in range(cell.first, cell.last + 1)}
+        for cell in centred:
+            if cell.first == cell.last and (cell.top + 1, cell.first) not in taken:
                 cell.bottom += 1
 
 

@@ -23,6 +23,8 @@ class Cell(Struct, gc=False):
     @property
     def text(self) -> str:
         text = self.pieces[0].text
+        if len(self.pieces) == 1:
+            return text
         for piece in self.pieces[1:]:
             broken = text[-1] == "-" and text[-2:-1].isalnum()
             text += piece.text if broken or text in CURRENCIES else f" {piece.text}"
