@@ -28,11 +28,12 @@ KILL_SECONDS = 10
 
 
 def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > seconds:
             return False
-        time.sleep(0.02)
+        # Postgres logs each try, which would bury its reports on a long recovery.
+        time.sleep(max(0.02, waited / 50))
     return True
 
 
@@ -109,7 +110,10 @@ class Daemon:
     def becomes_ready(self, ready: Callable[[], bool]) -> bool:
         """Wait for it to answer (True) or to exit (False)."""
         if not wait_until(lambda: not self.alive() or ready(), START_SECONDS):
-            raise self.failure(f"did not answer in {START_SECONDS} s (`docmill down` stops it)")
+            raise self.failure(
+                f"did not answer in {START_SECONDS} s. After a crash it may still be recovering: "
+                "run again to wait on, or stop it with `docmill down`"
+            )
         return self.alive()
 
     def stop(self) -> bool:
