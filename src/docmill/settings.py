@@ -129,7 +129,10 @@ class Settings(ParseOptions, BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
+        try:
+            return home.expanduser().resolve()
+        except RuntimeError:
+            raise ValueError(f"{home} names an unknown user, or its links form a loop") from None
 
     @field_validator("store", mode="before")
     @classmethod

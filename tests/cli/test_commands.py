@@ -34,6 +34,11 @@ def test_the_settings_file_as_an_editor_saves_it(tmp_path, monkeypatch):
         docmill.Docmill()
 
 
+def test_a_home_of_an_unknown_user_is_a_wrong_setting():
+    with pytest.raises(docmill.DocmillError, match=r"home: .*unknown user"):
+        docmill.Docmill(home="~no-such-user/docmill")
+
+
 def test_ingest_works_inside_an_event_loop(site):
     async def notebook():
         return site.ingest()

@@ -78,6 +78,7 @@ def test_awkward_names(site, monkeypatch):
     assert all(site.mill.show(name).blocks for name in [*names, composed])
     for only in {"path": "./é/"}, {"documents": [composed]}:
         assert site.found("Pelican", **only) == [names[1]]
+    assert site.mill.purge(composed) == [names[1]]
     (site.folder / "loop").symlink_to("loop")
     for name in "loop", "x" * 300:
         with pytest.raises(NotFound):

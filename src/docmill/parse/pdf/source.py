@@ -110,7 +110,8 @@ def _read_turn(pdf: pymupdf.Document, unread: Iterator[int], has_form: bool) -> 
             if has_form:
                 forms.place_values(page, content)
             pulse.beat()
-            parts += sum(map(len, (content.runs, content.rules, content.fills, content.curves)))
+            parts += len(content.runs) + len(content.rules)
+            parts += len(content.fills) + len(content.curves)
             if parts > PARTS_A_TURN:
                 break
     return turn

@@ -6,6 +6,7 @@ from pathlib import Path
 from docmill.db import generations, ledger, upkeep
 from docmill.db import purge as tables
 from docmill.db.purge import Held
+from docmill.db.reports import spellings
 from docmill.digest import digest
 from docmill.errors import NotFound, UsageError
 from docmill.pipeline.vendors.jobs import close_tickets
@@ -40,10 +41,11 @@ def purge(runtime: Runtime, tenant: str, names: Sequence[str] | None) -> list[st
 
 
 def _named(held: Sequence[Held], name: str) -> Held:
-    uri = folder.uri_of(Path(name))
+    uri, names = folder.uri_of(Path(name)), spellings(name)
+    ends = tuple(f"/{spelling}" for spelling in names)
     found = [d for d in held if name in (str(d.id), d.uri, d.external_id) or d.uri == uri]
-    found = found or [d for d in held if name and d.name == name]
-    found = found or [d for d in held if d.name.endswith(f"/{name}")]
+    found = found or [d for d in held if name and d.name in names]
+    found = found or [d for d in held if d.name.endswith(ends)]
     if not found:
         raise NotFound(f"The tenant has no document {name}. `docmill status` lists them.")
     if len(found) > 1:
