@@ -41,6 +41,8 @@ DRAWS_OBJECT = re.compile(rb"Do(?![A-Za-z])")
 
 Json = dict[str, Any]
 
+_look_of = itemgetter("font", "size", "flags", "color")
+
 
 @contextmanager
 def open_pdf(data: bytes, max_pages: int) -> Iterator[pymupdf.Document]:
@@ -215,7 +217,7 @@ def _glyphs_by_span(text_page: pymupdf.TextPage) -> Iterator[list[Run]]:
     for block in text_page.extractRAWDICT()["blocks"]:
         for line in block.get("lines", ()):
             for span in line["spans"] if _direction(line) == 0 else ():
-                style = _style(span["font"], span["size"], span["flags"], span["color"])
+                style = _style(*_look_of(span))
                 yield [_glyph(char, style) for char in span["chars"]]
 
 
@@ -255,6 +257,7 @@ def _turn_upright(content: PageContent, lines: list[Json], turns: int) -> None:
 
 def _runs_of(spans: Iterable[Json]) -> list[Run]:
     runs: list[Run] = []
+    look, style = None, _style("", 0, 0, 0)
     for span in spans:
         raw = span["text"]
         text = raw.strip()
@@ -277,7 +280,8 @@ def _runs_of(spans: Iterable[Json]) -> list[Run]:
                 text += " "
         if y1 - y0 < size:
             y0, y1 = baseline - ASCENT * size, baseline + (1 - ASCENT) * size
-        style = _style(span["font"], size, span["flags"], span["color"])
+        if (own := _look_of(span)) != look:
+            look, style = own, _style(*own)
         runs.append(Run(x0, y0, x1, y1, text, baseline, style))
     return runs
 

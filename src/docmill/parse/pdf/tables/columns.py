@@ -1,8 +1,9 @@
 """Columns from the white space that runs down a table."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter, defaultdict
-from itertools import accumulate, chain, pairwise
+from collections import defaultdict
+from itertools import accumulate, chain, compress, pairwise
+from operator import ge
 
 from msgspec.structs import replace
 
@@ -45,19 +46,28 @@ def place(bands: list[Band]) -> list[Extent]:
 
 def _gutters(bands: list[Band]) -> list[Extent]:
     """Each gap in a band votes for its emptiest stretch, which needs more votes than crossings."""
-    edges = [[(round(piece.x0), round(piece.x1)) for piece in band] for band in bands]
-    gaps = Counter([(a[1], b[0]) for row in edges for a, b in pairwise(row) if a[1] < b[0]])
     steps: defaultdict[int, int] = defaultdict(int)
-    for x0, x1 in chain.from_iterable(edges):
-        steps[x0] += 1
-        steps[x1] -= 1
+    gaps = []
+    for band in bands:
+        end = None
+        for piece in band:
+            start = round(piece.x0)
+            if end is not None and end < start:
+                gaps.append((end, start))
+            end = round(piece.x1)
+            steps[start] += 1
+            steps[end] -= 1
     xs = sorted(steps)
-    crossings = list(accumulate([steps[x] for x in xs]))
-    ranks = [(crossings[i], a - b, i) for i, (a, b) in enumerate(pairwise(xs))]
+    stretches = list(pairwise(xs))
+    crossings = list(accumulate(map(steps.__getitem__, xs)))
+    # The fewest crossings rank first, and among those the widest.
+    ranks = [count + 1 / (1 + b - a) for count, (a, b) in zip(crossings, stretches, strict=False)]
+    places = {x: index for index, x in enumerate(xs)}
     votes = [0] * len(xs)
-    for (left, right), count in gaps.items():
-        votes[min(ranks[bisect_left(xs, left) : bisect_left(xs, right)])[2]] += count
-    return [gutter for i, gutter in enumerate(pairwise(xs)) if votes[i] >= crossings[i]]
+    for left, right in gaps:
+        first = places[left]
+        votes[ranks.index(min(ranks[first : places[right]]), first)] += 1
+    return list(compress(stretches, map(ge, votes, crossings)))
 
 
 def _are_amounts(left: Piece, right: Piece) -> bool:
@@ -105,6 +115,8 @@ def _needless_gutter(bands: list[Band], gutters: list[Extent]) -> int | None:
     for band in bands:
         used.update([piece.first for piece in band if piece.first == piece.last])
         needed.update([a.last for a, b in pairwise(band) if a.last + 1 == b.first])
+        if len(needed) == len(gutters) < len(used):
+            return None
     for above, below in pairwise(bands):
         # A label that is centred beside several rows has a baseline of its own.
         if below[0].baseline - above[0].baseline < INTERLEAVED * above[0].style.size:

@@ -1,5 +1,7 @@
 """Joins a table that runs over the foot of a page with its remainder."""
 
+from collections import defaultdict
+
 from docmill import ir
 from docmill.parse.pdf.tables.pieces import CONTINUED
 from docmill.parse.pdf.tables.values import is_value
@@ -11,10 +13,11 @@ SAME_WIDTH = 0.15
 
 def join_continued(elements: list[ir.Element]) -> list[ir.Element]:
     """What stood between the parts of a table comes after the whole of it."""
-    depths: dict[int, float] = {}
+    depths: defaultdict[int, float] = defaultdict(float)
     for element in elements:
         for box in element.boxes:
-            depths[box.page] = max(box.y1, depths.get(box.page, 0))
+            if box.y1 > depths[box.page]:
+                depths[box.page] = box.y1
     joined: list[ir.Element] = []
     last = None
     for element in elements:

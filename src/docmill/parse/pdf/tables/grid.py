@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 
 from msgspec import Struct
 
@@ -73,5 +74,10 @@ def table_of(grid: Grid, page: PageContent, area: Area) -> ir.Table:
 
 
 def _height(row: list[Cell]) -> tuple[float, float]:
-    own = [cell for cell in row if cell.bottom == cell.top] or row
-    return min([cell.pieces[0].y0 for cell in own]), max([cell.pieces[-1].y1 for cell in own])
+    top, bottom = inf, -inf
+    for cell in [cell for cell in row if cell.bottom == cell.top] or row:
+        if cell.pieces[0].y0 < top:
+            top = cell.pieces[0].y0
+        if cell.pieces[-1].y1 > bottom:
+            bottom = cell.pieces[-1].y1
+    return top, bottom
