@@ -1,6 +1,8 @@
 """Opens a file and reads each page into the page model."""
 
 import re
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -35,8 +37,8 @@ LEVEL = 0.97
 """The cosine of the steepest slope at which a line still counts as going along an axis."""
 BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi$|-bd|cmbx|sfbx", re.IGNORECASE)
 """Many fonts tell their weight by name alone."""
-PARTS_A_TURN = 5_000
-"""Runs and shapes read before any is laid out: the two steps evict each other from CPU caches."""
+SECONDS_A_TURN = 0.1
+"""Pages are drawn for this long before any is read, which also bounds the memory they hold."""
 DRAWS_OBJECT = re.compile(rb"Do(?![A-Za-z])")
 
 Json = dict[str, Any]
@@ -92,9 +94,8 @@ def bookmarks(pdf: pymupdf.Document) -> list[Bookmark]:
 
 
 def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageContent]:
-    has_form = pdf.is_form_pdf
     unread = iter(range(pdf.page_count))
-    while turn := _read_turn(pdf, unread, has_form):
+    while turn := _read_turn(pdf, unread):
         for content in turn:
             if content.runs and layout_model == "always":
                 _ask_layout_model(pdf, content)
@@ -103,19 +104,22 @@ def pages(pdf: pymupdf.Document, layout_model: str = "never") -> Iterator[PageCo
             yield content
 
 
-def _read_turn(pdf: pymupdf.Document, unread: Iterator[int], has_form: bool) -> list[PageContent]:
-    turn, parts = [], 0
+def _read_turn(pdf: pymupdf.Document, unread: Iterator[int]) -> list[PageContent]:
+    """Drawing, reading and laying out evict each other from CPU caches, so each takes a turn."""
+    drawn: deque[tuple[pymupdf.Page, pymupdf.TextPage]] = deque()
+    end, has_form = time.monotonic() + SECONDS_A_TURN, pdf.is_form_pdf
     with _without_refinements():
-        for index in unread:
-            page = pdf.load_page(index)
-            turn.append(content := _read_page(page, index + 1))
+        for page in map(pdf.load_page, unread):
+            drawn.append((page, page.get_textpage(flags=READ_FLAGS, matrix=UNSCALED)))
+            if time.monotonic() > end:
+                break
+        turn = []
+        while drawn:
+            page, text_page = drawn.popleft()
+            turn.append(content := _read_page(page, text_page))
             if has_form:
                 forms.place_values(page, content)
             pulse.beat()
-            parts += len(content.runs) + len(content.rules)
-            parts += len(content.fills) + len(content.curves)
-            if parts > PARTS_A_TURN:
-                break
     return turn
 
 
@@ -131,12 +135,11 @@ def _ask_layout_model(pdf: pymupdf.Document, content: PageContent) -> None:
     pulse.beat()
 
 
-def _read_page(page: pymupdf.Page, number: int) -> PageContent:
+def _read_page(page: pymupdf.Page, text_page: pymupdf.TextPage) -> PageContent:
     # PyMuPDF gives coordinates as if the page had no /Rotate.
-    text_page = page.get_textpage(flags=READ_FLAGS, matrix=UNSCALED)
     read = text_page.extractDICT()
     width, height = read["width"], read["height"]
-    content = PageContent(number, width, height, [])
+    content = PageContent(page.number + 1, width, height, [])
     lines: list[Json] = []
     for block in read["blocks"]:
         if block["type"] == 0:
