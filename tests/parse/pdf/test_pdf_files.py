@@ -79,7 +79,7 @@ def test_a_picture_without_text_is_flagged_and_a_blank_page_is_not():
 
 
 def test_the_runs_of_a_page_do_not_outlive_its_turn(monkeypatch):
-    monkeypatch.setattr("docmill.parse.pdf.source.PARTS_A_TURN", 200)
+    monkeypatch.setattr("docmill.parse.pdf.source.SECONDS_A_TURN", 0)
     page = [Text("word", 72 + 25 * (i % 15), 150 + 12 * (i // 15), bold=i % 2) for i in range(150)]
     with pymupdf.open(stream=make_pdf(page)) as pdf:
         short = pdf.tobytes()

@@ -10,6 +10,7 @@ from docmill.parse.ocr import ink, recognize, triage
 from docmill.parse.ocr.schedule import Job, Outcome, rotated
 from docmill.parse.pdf.lines import on_one_baseline
 from docmill.parse.pdf.model import PageContent, Rect, Run, turned
+from docmill.parse.pdf.source import without_refinements
 from docmill.settings import ParseOptions
 
 READ_SCALE, GLANCE_SCALE = 300 / 72, 100 / 72
@@ -43,9 +44,10 @@ def _render(
     x0, y0, x1, y1 = rect
     scale = ink.capped(scale, x1 - x0, y1 - y0)
     shown = turned(rect, content.turns, content.width, content.height)
-    pixmap = page.get_pixmap(
-        matrix=pymupdf.Matrix(scale, scale), clip=shown, colorspace=pymupdf.csGRAY
-    )
+    with without_refinements():
+        pixmap = page.get_pixmap(
+            matrix=pymupdf.Matrix(scale, scale), clip=shown, colorspace=pymupdf.csGRAY
+        )
     picture = Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples)
     picture = picture.rotate(90 * content.turns, expand=True)
     if hide_text:

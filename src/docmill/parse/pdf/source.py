@@ -108,10 +108,10 @@ def _read_turn(pdf: pymupdf.Document, unread: Iterator[int]) -> list[PageContent
     """Drawing, reading and laying out evict each other from CPU caches, so each takes a turn."""
     drawn: deque[tuple[pymupdf.Page, pymupdf.TextPage]] = deque()
     end, has_form = time.monotonic() + SECONDS_A_TURN, pdf.is_form_pdf
-    with _without_refinements():
+    with without_refinements():
         for page in map(pdf.load_page, unread):
             drawn.append((page, page.get_textpage(flags=READ_FLAGS, matrix=UNSCALED)))
-            if time.monotonic() > end:
+            if time.monotonic() >= end:
                 break
         turn = []
         while drawn:
@@ -168,8 +168,8 @@ def _read_page(page: pymupdf.Page, text_page: pymupdf.TextPage) -> PageContent:
 
 
 @contextmanager
-def _without_refinements() -> Iterator[None]:
-    """Both switches belong to the process, and rendering wants them back."""
+def without_refinements() -> Iterator[None]:
+    """Both switches belong to the process, and pictures for people want them back."""
     # Colours are only compared, and setting up their profiles takes longer than a short file.
     pymupdf.TOOLS.set_icc(False)
     # Correcting the height of each character is a third of the cost; `_runs_of` does it by span.

@@ -1,6 +1,6 @@
 """Where the characters of a run stand, estimated, since asking MuPDF would double its time."""
 
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from docmill.parse.pdf.model import Run
 
@@ -13,7 +13,7 @@ _WIDTHS = dict.fromkeys(" .,:;'()[]iljtfr-", 0.3) | {"%": 0.9}
 
 
 def natural(text: str) -> list[float]:
-    return [_WIDTHS.get(character, USUAL_WIDTH) for character in text]
+    return list(map(_WIDTHS.get, text, repeat(USUAL_WIDTH)))
 
 
 def edges(run: Run, text: str) -> list[float]:
