@@ -17,6 +17,14 @@ def test_encodings_and_line_ends_read_alike(encoding, newline):
     assert outline(parsed(data, ".txt")) == [("paragraph", 0, PROSE)] * 2
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".txt", ".md"])
+@pytest.mark.parametrize(("encoding", "doubted"), [("cp1252", True), ("utf-8", False)])
+def test_a_code_page_that_no_words_settle_is_flagged(suffix, encoding, doubted):
+    text = "Date,Amount\n" + "".join(f"2023-01-0{day},£{day * 37}.50\n" for day in range(1, 9))
+    kinds = [flag.kind for flag in parsed(text.encode(encoding), suffix).flags]
+    assert ("guessed_encoding" in kinds) == doubted
+
+
 def test_hard_wrapped_lines_are_joined():
     text = "\n\n".join([textwrap.fill(PROSE, 44)] * 6)
     assert outline(parsed(text, ".txt")) == [("paragraph", 0, PROSE)] * 6

@@ -9,7 +9,7 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
 from docmill.ir import Document, Element
-from docmill.parse.decode import decode
+from docmill.parse.decode import decode_with_doubts
 from docmill.parse.html import read_html
 from docmill.parse.limits import check_nesting
 from docmill.settings import ParseOptions
@@ -27,8 +27,9 @@ _INLINE_TAGS = re.compile(
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    source = decode(data).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
-    document = Document(format="markdown")
+    source, flags = decode_with_doubts(data)
+    source = source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    document = Document(format="markdown", flags=flags)
     if front := _FRONT_MATTER.match(source):
         source = source[front.end() :]
         document.elements.append(Element(kind="paragraph", text=front[2].strip()))

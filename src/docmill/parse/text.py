@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from docmill.ir import Document, Element
-from docmill.parse.decode import decode
+from docmill.parse.decode import decode_with_doubts
 from docmill.parse.flags import guessed_headings
 from docmill.settings import ParseOptions
 
@@ -61,12 +61,13 @@ class _Paragraph:
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    paragraphs = _paragraphs(decode(data))
+    source, flags = decode_with_doubts(data)
+    paragraphs = _paragraphs(source)
     underlined = sum(paragraph.heading_rank is not None for paragraph in paragraphs)
     elements = _elements(paragraphs)
     headings = sum(element.kind == "heading" for element in elements)
     numbered = sum(p.heading_rank is not None and bool(p.marker) for p in paragraphs)
-    flags = guessed_headings(headings - underlined - numbered, headings, "capitals")
+    flags += guessed_headings(headings - underlined - numbered, headings, "capitals")
     return Document(format="text", elements=elements, flags=flags)
 
 

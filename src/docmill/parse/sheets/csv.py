@@ -8,7 +8,7 @@ from contextlib import suppress
 from io import StringIO
 
 from docmill.ir import Document, Flag
-from docmill.parse.decode import decode
+from docmill.parse.decode import decode_with_doubts
 from docmill.parse.sheets.book import book_document
 from docmill.parse.sheets.headers import restore_group_merges
 from docmill.parse.sheets.sheet import Sheet
@@ -26,11 +26,11 @@ csv.field_size_limit(2**31 - 1)
 
 
 def parse(data: bytes, options: ParseOptions) -> Document:
-    text = decode(data).rstrip("\x1a\0")
+    text, flags = decode_with_doubts(data)
+    text = text.rstrip("\x1a\0")
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     delimiter = declared[1] if declared else _delimiter(text.lstrip()[:SAMPLE_CHARS])
-    flags = []
     sheet = _paired_sheet(text, delimiter) or _paired_sheet(_mended(text, delimiter), delimiter)
     if sheet is None:
         # A quote that never closes would swallow the rows after it.
