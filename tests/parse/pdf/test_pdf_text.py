@@ -212,6 +212,12 @@ def test_a_sign_font_reads_as_what_it_shows(font, code, sign):
     assert runs[0].text == sign
 
 
+def test_an_o_that_no_tab_follows_stays_a_letter():
+    runs = [Run(0, 0, 9, 9, "o", 9, Style(9, face="Arial")), Run(12, 0, 40, 9, "Yes", 9, Style(9))]
+    spell_signs(PageContent(1, 612, 792, runs))
+    assert runs[0].text == "o"
+
+
 def test_a_title_in_italics_stays_in_its_sentence(texts):
     first, *rest = paragraph()
     assert texts([first, *(line._replace(italic=True) for line in rest)]) == [PROSE]

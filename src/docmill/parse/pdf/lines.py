@@ -47,10 +47,11 @@ def _without_overprints(runs: list[Run]) -> list[Run]:
     kept: list[Run] = []
     seen: dict[tuple[str, int, int], Run] = {}
     for run in runs:
-        size, initial = run.style.size, run.text[0]
-        first = seen.setdefault((initial, floor(run.x0 / size), floor(run.baseline / size)), run)
+        size = run.style.size
+        square = run.text.rstrip(), floor(run.x0 / size), floor(run.baseline / size)
+        first = seen.setdefault(square, run)
         # A copy that falls just into the next square is still found, as the run before.
-        if first is run and kept and kept[-1].text[0] == initial:
+        if first is run and kept and kept[-1].text[0] == run.text[0]:
             first = kept[-1]
         if first is run or not _overprints(first, run):
             kept.append(run)
